@@ -1,0 +1,3 @@
+from koshima.cli import main
+
+main()

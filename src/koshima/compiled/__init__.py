@@ -1,0 +1,1 @@
+"""What compiled kernels are written with: decorators, packed records and SIMD values."""

@@ -1,0 +1,191 @@
+"""`Lanes`: eight float64 values that compiled code treats as one number.
+
+Numba's loop vectoriser gives up on recurrences and on short loops, and a learning model is made of
+both. This type maps straight to an LLVM vector, which becomes one AVX-512 register, two AVX2
+registers or four NEON registers. A plain number beside a `Lanes` stands for eight copies of itself.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from koshima.arrays import Floats, Ints
+from koshima.compiled.jit import intrinsic
+
+WIDTH = 8
+
+
+class Lanes(Protocol):
+    """What the type checker knows of a value that exists only in compiled code."""
+
+    def __add__(self, other: "Lanes | float") -> "Lanes": ...
+    def __sub__(self, other: "Lanes | float") -> "Lanes": ...
+    def __mul__(self, other: "Lanes | float") -> "Lanes": ...
+    def __truediv__(self, other: "Lanes | float") -> "Lanes": ...
+    def __radd__(self, other: float) -> "Lanes": ...
+    def __rsub__(self, other: float) -> "Lanes": ...
+    def __rmul__(self, other: float) -> "Lanes": ...
+    def __rtruediv__(self, other: float) -> "Lanes": ...
+    def __neg__(self) -> "Lanes": ...
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    pass
+
+
+_LANES = _LanesType("Lanes")
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_BITS = ir.VectorType(ir.IntType(64), WIDTH)
+_FLOATS = types.CPointer(types.float64)
+_INTS = types.CPointer(types.int64)
+# Lets a multiply and an add fuse. Nothing may be reordered, or assumed to be finite.
+_FLAGS = ("contract",)
+
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def padded(count: int) -> int:
+    """`count`, rounded up to whole vectors."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def _lane(number: int) -> Any:
+    return ir.Constant(ir.IntType(32), number)
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), list(lanes)))
+
+
+def _as_vectors(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
+    vectors = []
+    for kind, value in zip(signature.args, arguments, strict=True):
+        if kind != _LANES:
+            number = context.cast(builder, value, kind, types.float64)
+            single = builder.insert_element(ir.Constant(_VECTOR, None), number, _lane(0))
+            value = _shuffle(builder, single, single, [0] * WIDTH)
+        vectors.append(value)
+    return vectors
+
+
+def _define_operator(instruction: str, *operators: Callable[..., Any]) -> None:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*_as_vectors(context, builder, signature, arguments), flags=_FLAGS)
+
+    for each in operators:
+        type_callable(each)(lambda _: lambda left, right: _LANES if _LANES in (left, right) else None)
+        for operands in (_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES):
+            lower_builtin(each, *operands)(emit)
+
+
+_define_operator("fadd", operator.add, operator.iadd)
+_define_operator("fsub", operator.sub, operator.isub)
+_define_operator("fmul", operator.mul, operator.imul)
+_define_operator("fdiv", operator.truediv, operator.itruediv)
+type_callable(operator.neg)(lambda _: lambda value: _LANES if value == _LANES else None)
+lower_builtin(operator.neg, _LANES)(lambda _, builder, __, arguments: builder.fneg(arguments[0]))
+
+
+def _operation(build: Callable[..., Any], result: Any = _LANES) -> Callable[..., Any]:
+    """An intrinsic from `build(builder, *vectors)`, for one, two or four operands."""
+
+    def typed(*operands: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return build(builder, *_as_vectors(context, builder, signature, arguments))
+
+        return result(*operands), emit
+
+    by_count: dict[int, Callable[..., Any]] = {
+        1: lambda _, a: typed(a),
+        2: lambda _, a, b: typed(a, b),
+        4: lambda _, a, b, c, d: typed(a, b, c, d),
+    }
+    return intrinsic(by_count[build.__code__.co_argcount - 1])
+
+
+def _sqrt(builder: Any, x: Any) -> Any:
+    name = f"llvm.sqrt.v{WIDTH}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), name), [x])
+
+
+def _total(builder: Any, x: Any) -> Any:
+    for step in (4, 2, 1):
+        x = builder.fadd(x, _shuffle(builder, x, x, [lane ^ step for lane in range(WIDTH)]))
+    return builder.extract_element(x, _lane(0))
+
+
+def _all_zero(builder: Any, x: Any) -> Any:
+    nonzero = builder.bitcast(builder.fcmp_unordered("!=", x, ir.Constant(_VECTOR, None)), ir.IntType(WIDTH))
+    return builder.icmp_unsigned("==", nonzero, ir.Constant(nonzero.type, 0))
+
+
+def bitwise(*steps: tuple[str, int]) -> Callable[[Lanes], Lanes]:
+    """The operation that applies each (LLVM instruction, integer) to the bits of every lane."""
+
+    def build(builder: Any, x: Any) -> Any:
+        bits = builder.bitcast(x, _BITS)
+        for instruction, constant in steps:
+            bits = getattr(builder, instruction)(bits, ir.Constant(_BITS, [constant] * WIDTH))
+        return builder.bitcast(bits, _VECTOR)
+
+    return _operation(build)
+
+
+def permutation(sources: Sequence[int]) -> Callable[[Lanes, Lanes | float], Lanes]:
+    """The operation that fills lane i from lane `sources[i]` of its two operands, laid end to end."""
+    return _operation(lambda builder, first, second: _shuffle(builder, first, second, sources))
+
+
+Operand = Lanes | float
+Choice = Callable[[Operand, Operand, Operand, Operand], Lanes]
+
+broadcast: Callable[[float], Lanes] = _operation(lambda _, x: x)
+sqrt: Callable[[Lanes], Lanes] = _operation(_sqrt)
+total: Callable[[Lanes], float] = _operation(_total, types.float64)
+all_zero: Callable[[Lanes], bool] = _operation(_all_zero, types.boolean)
+if_equal: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("==", a, b), yes, no))
+if_less: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("<", a, b), yes, no))
+# Where either is NaN, these give their second operand.
+maximum: Callable[[Operand, Operand], Lanes] = _operation(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), a, b))
+minimum: Callable[[Operand, Operand], Lanes] = _operation(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b))
+
+
+def _vector_at(builder: Any, pointer: Any, start: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [start]), _VECTOR.as_pointer())
+
+
+def _load(_: Any, pointer: Any, start: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.load(_vector_at(builder, *arguments), align=8, typ=_VECTOR)
+
+    return _LANES(_FLOATS, types.intp), emit
+
+
+def _store(_: Any, pointer: Any, start: Any, value: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _vector_at(builder, *arguments[:2]), align=8)
+
+    return types.void(_FLOATS, types.intp, _LANES), emit
+
+
+def _gather(_: Any, pointer: Any, offset: Any, indices: Any, start: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        values, places = builder.gep(arguments[0], [arguments[1]]), builder.gep(arguments[2], [arguments[3]])
+        vector = ir.Constant(_VECTOR, None)
+        for lane in map(_lane, range(WIDTH)):
+            value = builder.load(builder.gep(values, [builder.load(builder.gep(places, [lane]))]))
+            vector = builder.insert_element(vector, value, lane)
+        return vector
+
+    return _LANES(_FLOATS, types.intp, _INTS, types.intp), emit
+
+
+load: Callable[[Floats, int], Lanes] = intrinsic(_load)
+store: Callable[[Floats, int, Lanes], None] = intrinsic(_store)
+# gather(values, offset, indices, start) reads values[offset + indices[start + lane]].
+gather: Callable[[Floats, int, Ints, int], Lanes] = intrinsic(_gather)

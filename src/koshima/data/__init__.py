@@ -1,0 +1,1 @@
+"""Tables, and the choices that they record."""

@@ -1,0 +1,166 @@
+"""Read a wide table: one row for each choice, with what the chooser had seen in columns by option."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from koshima.arrays import Flags, Floats, Ints
+from koshima.data.choices import Choices, Demonstrators, Name, as_list, check_size, coded_options, read_options
+from koshima.data.dates import DateOrder
+from koshima.data.formats import read_table
+from koshima.data.numbers import GAPS, DecimalMark
+from koshima.data.table import NO_LABEL, LetterCase, Spelling, Table, folded
+from koshima.errors import InputError, listing
+from koshima.settings import checked
+
+
+@checked
+def read_choices(
+    source: Any,
+    /,
+    *,
+    individual: str,
+    choice: str,
+    order: str | Sequence[str],
+    payoff: str | None = None,
+    counts: str | None = None,
+    cues: Mapping[str, str] | None = None,
+    demonstrators: Mapping[str, Any] | None = None,
+    options: Sequence[Name] | None = None,
+    missed: Name | Sequence[Name] | None = None,
+    scale_cues: bool = True,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
+    letter_case: LetterCase | None = None,
+    sheet: str | None = None,
+) -> Choices:
+    """Read choices from a file or a data frame. The other arguments name its columns, in any letter case.
+
+    `counts` and each of `cues` is a pattern in which `{k}` stands for an option. `order` sorts an
+    individual's choices, so the order of the rows never matters. Without `payoff`, every choice pays 1.
+    `missed` lists what the choice column holds on a missed trial; those rows are skipped and counted.
+    """
+    order_columns, cues = as_list(order), cues or {}
+    if not order_columns:
+        raise InputError("order must name at least one column.")
+    wanted = [individual, choice, *order_columns, *as_list(payoff)]
+    table = read_table(source, wanted, Spelling(decimal, dates, letter_case, sheet))
+    table, notes = _without_missed(table, choice, as_list(missed))
+    who, individuals = table.complete_labels(individual)
+    chosen, option_names = read_options(table, choice, options, ())
+    table.refuse(choice, chosen == NO_LABEL, 'is a gap. Fill it in, or skip such rows with missed = ["", "NA"].')
+    patterns = [*as_list(counts), *cues.values()]
+    check_size(len(table), len(option_names), len(patterns))
+    if options is None:
+        _refuse_unlisted_options(table, patterns, option_names)
+
+    rows = _sorted_rows(table, who, individual, order_columns)
+    table = table.take(rows)
+    return Choices(
+        individual_column=individual,
+        individuals=individuals,
+        options=option_names,
+        individual=who[rows],
+        choice=chosen[rows],
+        payoff=table.numbers(payoff) if payoff else np.ones(len(table)),
+        table=table,
+        counts=_read_counts(table, counts, option_names) if counts else None,
+        cues={name: by_option(table, pattern, option_names) for name, pattern in cues.items()},
+        demonstrators=_read_demonstrators(table, option_names, **demonstrators) if demonstrators else None,
+        scale_cues=scale_cues,
+        notes=notes,
+    )
+
+
+def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[Table, tuple[str, ...]]:
+    if not missed:
+        return table, ()
+    made = table.labels(choice, [*missed, *(GAPS if set(missed) & set(GAPS) else ())]).codes != NO_LABEL
+    if "" not in missed and not set(missed) & set(GAPS):
+        made |= table.texts(choice).eq("").to_numpy()
+    if not made.any():
+        raise InputError(f"{table.source}, column {choice!r}: every trial is missed. Check the setting missed.")
+    return table.take(made), (f"{(~made).sum():,} missed trials were skipped.",)
+
+
+def _sorted_rows(table: Table, who: Ints, individual: str, order: Sequence[str]) -> Ints:
+    keys = np.array([who, *(table.moments(name) for name in order)])
+    rows = np.lexsort(keys[::-1])
+    tied = np.flatnonzero((np.diff(keys[:, rows]) == 0).all(axis=0))
+    if len(tied):
+        first, second = rows[tied[0]], rows[tied[0] + 1]
+        values = ", ".join(f"{name} = {table.texts(name).iloc[first]}" for name in (individual, *order))
+        raise InputError(
+            f"{table.place(first)} and row {table.cells.index[second][1]} both have {values}, so their order is "
+            "unknown. Remove the duplicate, or add a column to order that tells them apart."
+        )
+    return rows
+
+
+def _filled(pattern: str, mark: str, values: Sequence[str]) -> list[str]:
+    if mark not in pattern.lower():
+        raise InputError(f"The pattern {pattern!r} needs {mark} where its columns differ, as in 'seen{mark}'.")
+    return [pattern.replace(mark.upper(), mark).replace(mark, value) for value in values]
+
+
+def _fillings(table: Table, pattern: str, mark: str) -> list[str]:
+    """What stands in the place of `mark` in the columns that match."""
+    before, _, after = folded(_filled(pattern, mark, [mark])[0]).partition(mark)
+    expression = re.compile(f"{re.escape(before)}(.+){re.escape(after)}")
+    return [found[1] for name in table.header if (found := expression.fullmatch(folded(name)))]
+
+
+def by_option(table: Table, pattern: str, options: Sequence[str]) -> Floats:
+    return np.column_stack([table.numbers(name) for name in _filled(pattern, "{k}", options)])
+
+
+def _read_counts(table: Table, pattern: str, options: Sequence[str]) -> Floats:
+    counts = by_option(table, pattern, options)
+    for name, column in zip(_filled(pattern, "{k}", options), counts.T, strict=True):
+        table.refuse(name, column < 0, "is negative, but counts demonstrations. Use 0 where none was seen.")
+    return counts
+
+
+def _refuse_unlisted_options(table: Table, patterns: Sequence[str], options: Sequence[str]) -> None:
+    """An option that nobody chose still competes, so leaving out its columns would change the answer."""
+    if not patterns:
+        return
+    extra = set.intersection(*(set(_fillings(table, pattern, "{k}")) for pattern in patterns))
+    extra -= set(map(folded, options))
+    if all(name.isdigit() for name in options):
+        extra = {name for name in extra if name.isdigit()}
+    elif len(patterns) == 1 and not re.search(r"[\W_]\{k\}|\{k\}[\W_]", patterns[0]):
+        return  # 's{k}' matches 'sex' by chance
+    for pattern in patterns:
+        for name in _filled(pattern, "{k}", options):
+            table.column(name)
+    if extra:
+        raise InputError(
+            f"{table.source} has the column {_filled(patterns[0], '{k}', sorted(extra))[0]!r}, but nobody chose "
+            f"{listing(sorted(extra))}. List all the options in options = [...], to say whether that is one."
+        )
+
+
+@checked
+def _read_demonstrators(
+    table: Table,
+    option_names: Sequence[str],
+    /,
+    *,
+    choice: str,
+    absent: Name | Sequence[Name] | None = None,
+    traits: Mapping[str, str] | None = None,
+) -> Demonstrators:
+    places = sorted({each for each in _fillings(table, choice, "{d}") if each.isdigit()}, key=int) or ["1"]
+    if set(as_list(absent)) & set(option_names):
+        raise InputError(f"demonstrators.absent is {absent!r}, which is also an option. Use another mark.")
+    seen = [coded_options(table, name, option_names, as_list(absent)) for name in _filled(choice, "{d}", places)]
+    present: list[Flags] = [codes != NO_LABEL for codes in seen]
+
+    def trait(pattern: str) -> Floats:
+        columns = zip(_filled(pattern, "{d}", places), present, strict=True)
+        return np.column_stack([table.numbers(name, needed) * needed for name, needed in columns])
+
+    return Demonstrators(np.column_stack(seen), {name: trait(pattern) for name, pattern in (traits or {}).items()})

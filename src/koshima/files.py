@@ -1,0 +1,81 @@
+"""Read text, and write files whole or not at all."""
+
+import io
+import os
+import re
+import uuid
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import charset_normalizer
+
+from koshima.errors import InputError, nearest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_START = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@])")
+
+
+def check_readable(path: Path, most_bytes: int) -> None:
+    if not path.is_file():
+        match = nearest(path.name, (each.name for each in path.parent.glob("*") if each.is_file()))
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. " + (f"Did you mean {match!r}?" if match else "Check the path."))
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 10**6:,} MB for such a file.")
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    check_readable(path, most_bytes)
+    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if decoded is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return io.StringIO(str(decoded), newline=None).read()
+
+
+def write_files(writers: Mapping[Path, str | Callable[[io.IOBase], object]]) -> None:
+    """Write text, or what a function writes. No file takes its place until all are complete."""
+    partial = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial") for path in writers}
+    try:
+        for path, content in writers.items():
+            if path.is_dir():
+                raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with partial[path].open("wb+") as file:
+                file.write(content.encode()) if isinstance(content, str) else content(file)
+                file.flush()
+                os.fsync(file.fileno())
+        # Python interrupts only its main thread, so Ctrl-C cannot come between one rename and the next.
+        with ThreadPoolExecutor(1) as renamer:
+            renamer.submit(lambda: [temporary.replace(path) for path, temporary in partial.items()]).result()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Earlier results are unchanged.") from None
+    finally:
+        for temporary in partial.values():
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def check_writable(folder: Path) -> None:
+    """Fail now, not after a long computation."""
+    existing = next(each for each in (folder.absolute(), *folder.absolute().parents) if each.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(f"Cannot write in {folder}: {existing} is not a folder that you may write in.")
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+
+    def as_text(cell: object) -> object:
+        return _FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
+
+    safe = table.rename(columns=as_text)
+    for at, kind in enumerate(safe.dtypes):
+        if kind.kind == "O":
+            column = safe.iloc[:, at]
+            safe.isetitem(at, column.map({each: as_text(each) for each in column.unique()}).array)
+    return safe.to_csv(index=False, lineterminator="\n")

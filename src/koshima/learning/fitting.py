@@ -1,0 +1,194 @@
+"""`fit`, its result, and `load`."""
+
+import functools
+import json
+import warnings
+from dataclasses import asdict
+from io import IOBase
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from koshima.data.choices import Choices
+from koshima.errors import ConvergenceWarning, InputError
+from koshima.files import check_readable, csv_text, write_files
+from koshima.learning import trace as traces
+from koshima.learning.design import Design
+from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe
+from koshima.learning.equations import prior_lines
+from koshima.learning.identification import check_identified
+from koshima.learning.model import Model
+from koshima.learning.posterior import Draws, Posterior
+from koshima.learning.sampling import Sampling, sample
+from koshima.learning.summary import summarise
+from koshima.progress import Report, progress_bar
+from koshima.provenance import chosen_seed, versions
+from koshima.settings import AnyPath, check_range, checked
+
+FIT_FILE, SUMMARY_FILE = "fit.nc", "summary.csv"
+
+
+class Fit:
+    """A posterior, with the data, model and settings that made it. All of it is in `trace`."""
+
+    def __init__(self, trace: xr.DataTree) -> None:
+        self.trace = trace
+        self._summaries: dict[float, pd.DataFrame] = {}
+
+    def _attribute(self, name: str) -> Any:
+        return json.loads(self.trace.attrs[name])
+
+    @functools.cached_property
+    def design(self) -> Design:
+        return Design(traces.choices_in(self.trace), Model(**self._attribute("model")))
+
+    @property
+    def data(self) -> Choices:
+        return self.design.data
+
+    @property
+    def model(self) -> Model:
+        return self.design.model
+
+    @property
+    def draws(self) -> Draws:
+        return traces.draws_in(self.trace["posterior"].to_dataset(), self.design)
+
+    @property
+    def seed(self) -> int:
+        return int(self.trace.attrs["seed"])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords that `fit` was given, with defaults filled in."""
+        return dict(self._attribute("settings"))
+
+    @property
+    def verdict(self) -> Verdict:
+        stored = self._attribute("verdict")
+        return Verdict(**stored | {"mended": tuple(stored["mended"])})
+
+    @property
+    def converged(self) -> bool:
+        return self.verdict.converged
+
+    @checked
+    def summary(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+        """Population estimates. `lower` and `upper` bound the central `interval` of the posterior."""
+        check_range("interval", interval, 0, 1)
+        if interval not in self._summaries:
+            draws = self.draws
+            self._summaries[interval] = summarise(self.design, draws.coefficient, draws.sd, interval)
+        return self._summaries[interval].assign(converged=self.converged)
+
+    @checked
+    def individuals(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+        """Each individual's parameters on the natural scale, at the mean of its own covariates."""
+        check_range("interval", interval, 0, 1)
+        names, tables = list(self.data.individuals), []
+        for parameter in self.design.hierarchy.formulas:
+            values = np.atleast_3d(self.trace["posterior"][traces.variable_name(parameter)].to_numpy())
+            estimates = {name: np.broadcast_to(each, len(names)) for name, each in describe(values, interval).items()}
+            tables.append(pd.DataFrame({"individual": names, "parameter": parameter, **estimates}))
+        return pd.concat(tables, ignore_index=True)
+
+    @checked
+    def correlations(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
+        """Among the varying effects of each grouping."""
+        check_range("interval", interval, 0, 1)
+        pairs = pd.DataFrame(traces.correlated_pairs(self.design.hierarchy), columns=["grouping", "first", "second"])
+        return pairs.assign(**describe(self.draws.correlation, interval))
+
+    def _write(self, file: IOBase) -> None:
+        self.trace.to_netcdf(file, engine="h5netcdf")
+
+    @checked
+    def save(self, path: AnyPath) -> None:
+        """Write the trace to a netCDF file."""
+        write_files({Path(path): self._write})
+
+    @checked
+    def save_folder(self, folder: AnyPath) -> None:
+        """Write fit.nc and summary.csv, as the command does."""
+        write_files({Path(folder, FIT_FILE): self._write, Path(folder, SUMMARY_FILE): csv_text(self.summary())})
+
+    def __repr__(self) -> str:
+        table = self.summary()[["parameter", "term", "scale", "mean", "lower", "upper"]]
+        return "\n".join(
+            [repr(self.data), table.to_string(index=False, float_format="{:.3g}".format), str(self.verdict)]
+        )
+
+
+def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: Report) -> Fit:
+    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
+    result = sample(Posterior(design), settings, seed, threads, report)
+    posterior = traces.posterior_group(design, result.draws)
+    statistics = {name: (("chain", "draw"), values) for name, values in result.statistics.items()}
+    about = {
+        "model": design.model.settings(),
+        "priors": prior_lines(design),
+        "settings": asdict(settings),
+        "last_run": asdict(result.tuning),
+        "verdict": asdict(result.verdict),
+        "versions": versions("nutpie", "formulae"),
+    }
+    attributes = {"koshima_fit_format": traces.FORMAT, "seed": seed, "converged": int(result.verdict.converged)}
+    groups = {
+        "/": xr.Dataset(attrs=attributes | {name: json.dumps(each) for name, each in about.items()}),
+        "posterior": posterior,
+        "sample_stats": xr.Dataset(statistics, {dim: posterior[dim] for dim in ("chain", "draw")}),
+    }
+    fitted = Fit(xr.DataTree.from_dict(groups | traces.data_groups(design)))
+    fitted.design, fitted._summaries = design, {DEFAULT_INTERVAL: result.summary}
+    return fitted
+
+
+@checked
+def fit(
+    data: Choices,
+    model: Model | None = None,
+    *,
+    seed: int | None = None,
+    chains: int = Sampling.chains,
+    draws: int = Sampling.draws,
+    warmup: int = Sampling.warmup,
+    target_accept: float = Sampling.target_accept,
+    mend: bool = Sampling.mend,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Fit:
+    """Sample the posterior, check the sample, and with `mend`, sample again until it passes or a bound is reached.
+
+    A fit that still fails is returned, marked, with a `ConvergenceWarning`. `threads`, by default one for each
+    chain, never changes the result.
+    """
+    settings = Sampling(chains=chains, draws=draws, warmup=warmup, target_accept=target_accept, mend=mend)
+    threads = chains if threads is None else threads
+    check_range("threads", threads, 1, 4096)
+    design, seed = Design(data, model or Model()), chosen_seed(seed)
+    with progress_bar(progress) as report:
+        fitted = fit_design(design, settings, seed, threads, report)
+    if not fitted.converged:
+        warnings.warn(str(fitted.verdict), ConvergenceWarning, stacklevel=3)
+    return fitted
+
+
+@checked
+def load(path: AnyPath) -> Fit:
+    """Open a saved fit: a netCDF file, or a folder that holds fit.nc. Nothing in it is run as code."""
+    path = Path(path, FIT_FILE) if Path(path).is_dir() else Path(path)
+    check_readable(path, 50 * 10**9)
+    try:
+        fitted = Fit(xr.load_datatree(path, engine="h5netcdf"))
+        version = int(fitted.trace.attrs["koshima_fit_format"])
+        if version > traces.FORMAT:
+            raise InputError(f"{path} was saved by a later koshima, in format {version}. Upgrade koshima to open it.")
+        _ = fitted.draws, fitted.verdict
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError):
+        raise InputError(f"{path} is damaged, cut short, or not a koshima fit. Copy it again, or fit again.") from None
+    return fitted

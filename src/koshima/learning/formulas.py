@@ -1,0 +1,166 @@
+"""Formulas, such as "1 + age + (1 | id)", as columns of numbers. formulae does the algebra.
+
+A formula is data: it may name columns and a few functions, and nothing else is in its reach.
+"""
+
+import functools
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import formulae
+import numpy as np
+import pandas as pd
+from formulae.environment import Environment
+from formulae.scanner import Scanner
+
+from koshima.arrays import Floats
+from koshima.data.table import Table
+from koshima.errors import InputError, shortened, suggestion
+
+INTERCEPT = "Intercept"
+MOST_FORMULA_CHARACTERS = 1000
+MOST_TERMS = 200
+
+_NUMERIC_FUNCTIONS = {"log": np.log, "log1p": np.log1p, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
+_FUNCTIONS = ("I", "C", "T", "S", "center", "scale", "poly", "bs", *_NUMERIC_FUNCTIONS)
+_MOST_DEGREE = 20
+_PIECES = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|.""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Formula:
+    population: str
+    varying: tuple[tuple[str, tuple[str, ...]], ...]  # each is (terms, the columns that define a group)
+
+
+def _split(text: str, separators: str) -> list[str]:
+    """Cut before each separator that is outside all brackets and quotes."""
+    parts, depth = [""], 0
+    for piece in _PIECES.findall(text):
+        if depth == 0 and piece in separators:
+            parts.append("")
+        depth += (piece in "([{") - (piece in ")]}")
+        parts[-1] += piece
+    return parts
+
+
+def parse_formula(text: str) -> Formula:
+    if len(text) > MOST_FORMULA_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {MOST_FORMULA_CHARACTERS:,} characters.")
+    population, varying = "", []
+    for part in _split(text.strip().removeprefix("~"), "+-"):
+        bare = part.removeprefix("+").strip()
+        halves = _split(bare[1:-1], "|") if bare.startswith("(") and bare.endswith(")") else []
+        if len(halves) == 2:
+            nested: tuple[str, ...] = ()
+            for level in _split(halves[1][1:], "/"):
+                nested += tuple(name.strip(":/ ").strip("`") for name in _split(level, ":"))
+                varying.append((halves[0].strip(), nested))
+        elif {"|", "~"} & set(_PIECES.findall(part)):
+            raise InputError(
+                "write only the right-hand side, with varying effects as (1 + x | group). "
+                "For effects without correlations, set correlated = false."
+            )
+        else:
+            population += part
+    return Formula(population.strip().removeprefix("+").strip() or "1", tuple(varying))
+
+
+def _variables(text: str) -> Iterator[str]:
+    """The columns that a formula names. Refuses what could run other code, or run without end."""
+    tokens = Scanner(text).scan()
+    kinds = [token.kind for token in tokens]
+    if kinds.count("STAR") > 6 or kinds.count("STAR_STAR") > 3:
+        raise InputError("it has more than 6 products or 3 powers.")
+    calls: list[str] = []
+    for before, token, after in zip([None, *tokens], tokens, tokens[1:], strict=False):
+        previous = before.kind if before else None
+        if token.kind == "LEFT_PAREN":
+            calls.append(before.lexeme if before and previous == "IDENTIFIER" else "")
+        elif token.kind == "RIGHT_PAREN" and calls:
+            calls.pop()
+        elif token.kind == "STAR_STAR" and (after.kind != "NUMBER" or after.literal > 5):
+            raise InputError("a power must be a plain number, at most 5.")
+        elif token.kind in ("STAR", "STAR_STAR") and {"poly", "bs"} & set(calls):
+            raise InputError("poly and bs take a column and plain numbers.")
+        elif token.kind == "NUMBER" and {"poly", "bs"} & set(calls) and token.literal > _MOST_DEGREE:
+            raise InputError(f"poly and bs take numbers up to {_MOST_DEGREE}.")
+        elif token.kind == "STRING" and (
+            previous not in ("COMMA", "EQUAL", "EQUAL_EQUAL", "BANG_EQUAL") or after.kind == "STAR"
+        ):
+            raise InputError("quoted text may only name a level. Put a column's name in backticks.")
+        elif token.kind == "BQNAME":
+            yield token.lexeme[1:-1]
+        elif token.kind == "IDENTIFIER" and after.kind == "LEFT_PAREN":
+            if token.lexeme not in _FUNCTIONS:
+                raise InputError(
+                    f"it calls {token.lexeme!r}, which is not known. {suggestion(token.lexeme, _FUNCTIONS)}"
+                )
+        elif token.kind == "IDENTIFIER" and after.kind != "EQUAL":
+            yield token.lexeme
+
+
+def _frame(table: Table, variables: tuple[str, ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: table.covariate(name) for name in variables}, index=pd.RangeIndex(len(table)))
+
+
+def _checked_call(call: Any, *arguments: Any, **keywords: Any) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return call(*arguments, **keywords)
+    except InputError:
+        raise
+    except Exception as error:  # formulae has no error class of its own
+        raise InputError(f"it cannot be evaluated: {shortened(str(error), 200) or type(error).__name__}.") from None
+
+
+class Terms:
+    """One sum of terms, which remembers the levels, centres and scales that it met in its first table."""
+
+    def __init__(self, text: str, table: Table) -> None:
+        self.variables: tuple[str, ...] = _checked_call(lambda: tuple(dict.fromkeys(_variables(text))))
+        self._matrix = None
+        self.columns: Mapping[str, Floats] = {} if text in ("0", "-1", "- 1") else {INTERCEPT: np.ones(len(table))}
+        if text not in ("0", "1", "-1", "- 1"):
+            frame = _frame(table, self.variables)
+            _checked_call(_refuse_large, text, frame)
+            keywords = {"na_action": "error", "env": Environment([_NUMERIC_FUNCTIONS])}
+            self._matrix = _checked_call(formulae.design_matrices, text, frame, **keywords).common
+            self.columns = _named_columns(self._matrix, table)
+
+    def evaluate(self, table: Table) -> Mapping[str, Floats]:
+        if self._matrix is None:
+            return {name: np.ones(len(table)) for name in self.columns}
+        return _named_columns(_checked_call(self._matrix.evaluate_new_data, _frame(table, self.variables)), table)
+
+
+def _refuse_large(text: str, frame: pd.DataFrame) -> None:
+    """Count the columns before they are made: a factor with a level for each row would fill the memory."""
+
+    @functools.cache
+    def width(component: str, variables: frozenset[str]) -> int:
+        is_factor = re.search(r"\b[CTS]\(", component)
+        sizes = [frame[name].nunique() for name in variables if is_factor or frame[name].dtype == "category"]
+        return max([_MOST_DEGREE // 4 if re.search(r"\b(poly|bs)\(", component) else 1, *sizes])
+
+    terms = [term for term in formulae.model_description(text).common_terms if hasattr(term, "components")]
+    widths = [
+        [width(str(part.name), frozenset(part.var_names) & set(frame)) for part in term.components] for term in terms
+    ]
+    if sum(np.prod(each, dtype=float) for each in widths) > MOST_TERMS:
+        raise InputError(f"it makes more than {MOST_TERMS} terms. Let a factor with many levels vary: (1 | factor).")
+
+
+def _named_columns(matrix: Any, table: Table) -> dict[str, Floats]:
+    if matrix is None:
+        return {}
+    values = np.asarray(matrix.design_matrix, float).reshape(len(table), -1)
+    names = [name for term in matrix.terms.values() for name in term.labels]
+    for name, column in zip(names, values.T, strict=True):
+        faulty = ~(np.abs(column) < 1e100)
+        if faulty.any():
+            raise InputError(f"{name} is not a finite number at {table.place(int(faulty.argmax()))}.")
+    return dict(zip(names, map(np.ascontiguousarray, values.T), strict=True))

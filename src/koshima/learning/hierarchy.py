@@ -1,0 +1,210 @@
+"""A model's formulas and priors, evaluated on a table: the columns of a multilevel regression."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from koshima.arrays import Floats, Ints
+from koshima.data.numbers import GAPS
+from koshima.data.table import Labels, Table, folded
+from koshima.errors import InputError, shortened, suggestion
+from koshima.learning.formulas import INTERCEPT, Terms, parse_formula
+from koshima.learning.kernels.records import IDENTITY
+from koshima.learning.model import BY_INDIVIDUAL, INDIVIDUAL, Model
+from koshima.learning.prior_choice import (
+    ALL_BIASES,
+    DEFAULT_CORRELATION,
+    StatedPriors,
+    default_intercept,
+    default_sd,
+    default_slope,
+    keys_for,
+)
+from koshima.learning.priors import Prior
+from koshima.learning.rule import Rule, to_link
+
+MOST_COLUMNS = 400
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    name: str
+    columns: tuple[str, ...]
+    levels: tuple[str, ...]
+    level: Ints  # by row
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One term of one parameter's formula."""
+
+    parameter: str
+    term: str
+    terms: Terms  # the sum that it is part of
+    grouping: Grouping | None  # None for a population effect
+    prior: Prior  # of the coefficient, or of the varying effects' SD
+    centre: float = 0.0  # taken from the covariate while sampling, so that a default prior sits amid the data
+
+    @property
+    def covariate(self) -> Floats:
+        return self.terms.columns[self.term]
+
+    @property
+    def summary_term(self) -> str:
+        return self.term if self.grouping is None else _sd_term(self.term, self.grouping)
+
+    @property
+    def name(self) -> str:
+        return self.parameter if self.term == INTERCEPT else f"{self.parameter}: {self.term}"
+
+
+@dataclass(frozen=True)
+class Family:
+    """Varying columns whose effects are correlated."""
+
+    grouping: Grouping
+    columns: tuple[Column, ...]
+    prior: Prior
+
+
+def _sd_term(term: str, grouping: Grouping) -> str:
+    return f"sd({grouping.name})" if term == INTERCEPT else f"sd({term}|{grouping.name})"
+
+
+def group_labels(table: Table, columns: tuple[str, ...], individual_column: str) -> Labels:
+    parts = [
+        table.complete_labels(name, [""] if folded(name) == folded(individual_column) else GAPS) for name in columns
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    present, codes = np.unique([part.codes for part in parts], axis=1, return_inverse=True)
+    names = (":".join(part.names[code] for part, code in zip(parts, level, strict=True)) for level in present.T)
+    return Labels(codes.ravel(), tuple(names))
+
+
+class Hierarchy:
+    """`units` gives the parameters that have one the size of a usual value, for their default priors."""
+
+    def __init__(
+        self, model: Model, rule: Rule, table: Table, individual_column: str, units: Mapping[str, float]
+    ) -> None:
+        self._rule, self._table, self._individual_column, self._units = rule, table, individual_column, units
+        self._priors = StatedPriors(model.priors)
+        self._terms = functools.cache(lambda text: Terms(text, table))
+        self._groupings: dict[str, Grouping] = {}
+
+        dormant = {
+            name
+            for name in map(folded, [*model.formulas, *model.priors, *model.fixed])
+            if _is_dormant(name, model, rule)
+        }
+        stated = _by_parameter(model.formulas, ["default", ALL_BIASES, *rule.names], dormant, "formulas")
+        fixed = _by_parameter(model.fixed, rule.names, dormant, "fixed")
+        if both := fixed.keys() & stated.keys():
+            raise InputError(f"{min(both)} is fixed and also has a formula. Remove one of the two.")
+        self.fixed = {name: to_link(rule.links[name], value, f"fixed.{name}") for name, value in fixed.items()}
+        self.formulas: dict[str, str] = {}
+        columns: list[Column] = []
+        for parameter in (name for name in rule.names if name not in fixed):
+            key = next((key for key in (*keys_for(parameter), "default") if key in stated), None)
+            text = stated[key] if key else BY_INDIVIDUAL
+            self.formulas[parameter] = text.replace(INDIVIDUAL, individual_column)
+            try:
+                columns += self._columns(parameter, text)
+            except InputError as error:
+                raise InputError(
+                    f"The formula {shortened(self.formulas[parameter])!r} of {parameter}: {error}"
+                ) from None
+        if not 0 < len(columns) <= MOST_COLUMNS:
+            raise InputError(f"A model needs from 1 to {MOST_COLUMNS} terms to estimate, and this has {len(columns)}.")
+
+        self.groupings = sorted(self._groupings.values(), key=lambda grouping: len(grouping.levels))
+        self.population = [column for column in columns if column.grouping is None]
+        self.varying = [column for grouping in self.groupings for column in columns if column.grouping is grouping]
+        self.columns = self.population + self.varying
+        self.families = self._families(model)
+        self._priors.refuse_unused(dormant)
+
+    @property
+    def variables(self) -> list[str]:
+        """The table's columns that the formulas use."""
+        names = [name for column in self.columns for name in column.terms.variables]
+        return list(dict.fromkeys([*names, *(name for grouping in self.groupings for name in grouping.columns)]))
+
+    def _grouping(self, columns: tuple[str, ...]) -> Grouping:
+        columns = tuple(self._individual_column if name == INDIVIDUAL else name for name in columns)
+        name = ":".join(columns)
+        if folded(name) not in self._groupings:
+            level, levels = group_labels(self._table, columns, self._individual_column)
+            if len(levels) < 2:
+                raise InputError(f"{name!r} has one level, whose effect cannot be told from the intercept. Remove it.")
+            self._groupings[folded(name)] = Grouping(name, columns, levels, level)
+        return self._groupings[folded(name)]
+
+    def _columns(self, parameter: str, text: str) -> list[Column]:
+        formula, link = parse_formula(text), self._rule.links[parameter]
+        unit = self._units.get(parameter, 1.0)
+
+        def term_unit(terms: Terms, term: str) -> float:
+            return (unit if link == IDENTITY else 1.0) / (float(terms.columns[term].std()) or 1.0)
+
+        terms, columns = self._terms(formula.population), []
+        intercept = self._priors.intercept(parameter, link) if INTERCEPT in terms.columns else None
+        for term, covariate in terms.columns.items():
+            if term == INTERCEPT:
+                columns.append(
+                    Column(parameter, term, terms, None, intercept or default_intercept(parameter, link, unit))
+                )
+            elif INTERCEPT not in terms.columns and np.isin(covariate, (0, 1)).all():
+                # In "0 + sex", each level is an intercept of its own.
+                prior = self._priors.slope(parameter, term) or default_intercept(parameter, link, unit)
+                columns.append(Column(parameter, term, terms, None, prior))
+            else:
+                prior = self._priors.slope(parameter, term) or default_slope(term_unit(terms, term))
+                centre = float(covariate.mean()) if INTERCEPT in terms.columns and intercept is None else 0.0
+                columns.append(Column(parameter, term, terms, None, prior, centre))
+        for varying, names in formula.varying:
+            if names == (INDIVIDUAL,) and len(self._table.labels(self._individual_column).names) == 1:
+                continue
+            terms, grouping = self._terms(varying or "1"), self._grouping(names)
+            for term in terms.columns:
+                prior = self._priors.sd(parameter, _sd_term(term, grouping)) or default_sd(term_unit(terms, term))
+                columns.append(Column(parameter, term, terms, grouping, prior))
+        return columns
+
+    def _families(self, model: Model) -> list[Family]:
+        names = [grouping.name for grouping in self.groupings]
+        correlated = names * model.correlated if isinstance(model.correlated, bool) else model.correlated
+        for name in correlated:
+            if folded(name) not in self._groupings:
+                raise InputError(f"correlated names {name!r}, which no formula varies by. {suggestion(name, names)}")
+        families = []
+        for grouping in self.groupings:
+            columns = tuple(column for column in self.varying if column.grouping is grouping)
+            prior = self._priors.correlation(grouping.name) or DEFAULT_CORRELATION
+            together = folded(grouping.name) in map(folded, correlated)
+            families += [
+                Family(grouping, each, prior) for each in ([columns] if together else zip(columns, strict=True))
+            ]
+        return families
+
+
+def _is_dormant(name: str, model: Model, rule: Rule) -> bool:
+    """A social parameter that this model or these data leave out, so that one preset serves them all."""
+    if name in map(folded, rule.names):
+        return False
+    switched_off = not model.social or model.cues is not None or not model.demonstrators
+    return name in ("social_weight", "conformity") or (switched_off and name.startswith((ALL_BIASES, "share_")))
+
+
+def _by_parameter(given: Mapping[str, Value], known: list[str], dormant: set[str], setting: str) -> dict[str, Value]:
+    spelling = {folded(name): name for name in known}
+    for name in given:
+        if folded(name) not in spelling and folded(name) not in dormant:
+            raise InputError(f"{setting}.{name} is not a parameter of this model. {suggestion(name, known)}")
+    return {spelling[folded(name)]: value for name, value in given.items() if folded(name) in spelling}

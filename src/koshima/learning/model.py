@@ -1,0 +1,102 @@
+"""A model as the user states it, before it meets any data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from koshima.data.choices import Choices, Name
+from koshima.errors import InputError
+from koshima.learning.equations import describe_design, describe_model
+from koshima.settings import check_range, checked, checked_fields
+
+INDIVIDUAL = "{individual}"
+BY_INDIVIDUAL = f"1 + (1 | {INDIVIDUAL})"
+
+
+@checked_fields
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """An EWA model. By default it uses all the social information in the data, every parameter varies
+    by individual, and the priors do not depend on units. docs/models.md describes each setting.
+    """
+
+    formulas: Mapping[str, str] = field(default_factory=dict)
+    priors: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
+    fixed: Mapping[str, float] = field(default_factory=dict)
+    correlated: bool | Sequence[str] = True
+    student_t: float | None = None
+
+    update: Literal["decay", "chosen"] = "decay"
+    initial: float | str | Mapping[Name, float] = 0.0
+    sticky: bool = False
+    lapse: bool = False
+
+    social: bool = True
+    frequency: bool | None = None
+    cues: str | Sequence[str] | None = None
+    demonstrators: bool = True
+    baseline: Name | None = None
+    pseudo_count: float = 0.0
+    signed_conformity: bool = False
+    social_options: Literal["seen", "all"] = "seen"
+    social_first_choice: bool = False
+
+    def __post_init__(self) -> None:
+        check_range("pseudo_count", self.pseudo_count, 0, 10**6)
+        if self.student_t is not None:
+            check_range("student_t, the degrees of freedom,", self.student_t, 1, 1000)
+
+    def settings(self) -> dict[str, Any]:
+        """Keywords that make this model again."""
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return describe_model(self)
+
+    def describe(self, data: Choices) -> str:
+        """The equations, with every formula and prior as it applies to these data."""
+        from koshima.learning.design import Design
+
+        return describe_design(Design(data, self))
+
+
+def _extended(preset: Mapping[str, Any], settings: Mapping[str, Any]) -> Model:
+    """The user's formulas and priors add to the preset's, and win where both speak."""
+    stated = Model(**settings)
+    formulas = {name: each for name, each in preset["formulas"].items() if name not in stated.fixed}
+    priors = {name: each for name, each in preset["priors"].items() if name not in stated.fixed}
+    for name, own in stated.priors.items():
+        restates_intercept = isinstance(own, str) or {"intercept", "typical"} & set(map(str.lower, own))
+        keeps_preset = isinstance(own, Mapping) and isinstance(priors.get(name), Mapping) and not restates_intercept
+        priors[name] = {**priors[name], **own} if keeps_preset and isinstance(own, Mapping) else own
+    return Model(**{**settings, "formulas": formulas | dict(stated.formulas), "priors": priors})
+
+
+_PUBLISHED_PRIORS = {
+    "Intercept": "Normal(0, 1)",
+    "slopes": "Normal(0, 1)",
+    "sd": "Exponential(3)",
+    "correlation": "LKJ(3)",
+    "sensitivity": {"typical": "Exponential(1)"},
+}
+
+
+def ewa(**settings: Any) -> Model:
+    """The model of Barrett, McElreath & Perry (2017): one shared sensitivity, and the rest by individual.
+
+    Takes any setting of `Model`. `baseline=<option>` ignores that option's cues, as the published code does.
+    """
+    return _extended({"formulas": {"sensitivity": "1"}, "priors": _PUBLISHED_PRIORS}, settings)
+
+
+@checked
+def ewa_ilv(*, age: str, **settings: Any) -> Model:
+    """`ewa`, with the column `age`, as given, acting on updating and on social weight."""
+    if "`" in age:
+        raise InputError(f"The column {age!r} cannot be used in a formula. Rename it without the backtick.")
+    aged = f"1 + `{age}` + (1 | {INDIVIDUAL})"
+    formulas = {"sensitivity": "1", "updating": aged, "social_weight": aged}
+    return _extended({"formulas": formulas, "priors": _PUBLISHED_PRIORS}, settings)
+
+
+PRESETS: dict[str, Callable[..., Model]] = {"ewa": ewa, "ewa-ilv": ewa_ilv}

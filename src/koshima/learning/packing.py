@@ -1,0 +1,208 @@
+"""Lay a design out in the arrays of `kernels.records`."""
+
+import math
+
+import numpy as np
+
+from koshima.arrays import Flags, Floats, Ints
+from koshima.compiled.lanes import WIDTH, padded
+from koshima.compiled.records import aligned, aligned_zeros
+from koshima.data.table import NO_LABEL
+from koshima.learning.design import Design
+from koshima.learning.kernels.records import Columns, HierarchyScratch, Pool, Priors, Rows, RowScratch, Terms
+
+
+def _starts(sizes: Ints | list[int]) -> Ints:
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def _ints(values: object) -> Ints:
+    return np.ascontiguousarray(values, np.int64)
+
+
+def cell_of_rows(design: Design) -> Ints:
+    starts = design.data.trial == 0
+    covariates = {(column.terms, column.term): column.covariate for column in design.hierarchy.columns}
+    for values in (*covariates.values(), *(grouping.level for grouping in design.hierarchy.groupings)):
+        starts[1:] |= values[1:] != values[:-1]
+    return _ints(np.cumsum(starts) - 1)
+
+
+def _slots(design: Design, parameter: Ints, first_block: Ints) -> tuple[Ints, Ints]:
+    """The option in each [individual, slot], and how many slots beyond the first each block uses."""
+    data, options = design.data, len(design.data.options)
+    blocks = int(first_block[-1])
+    sets_apart = (data.payoff != 0) | (design.model.update == "chosen") | design.model.sticky
+    parts_at = np.full(design.initial.shape, blocks)
+    block = first_block[data.individual] + data.trial // WIDTH
+    np.minimum.at(parts_at, (data.individual[sets_apart], data.choice[sets_apart]), block[sets_apart])
+    alike = (np.ptp(design.initial, axis=1) == 0) & (np.ptp(parameter) == 0)
+    parts_at[~alike] = first_block[:-1][~alike, None]
+    # The last to part goes first. Where all start apart that is option 0, which decay needs to be fixed.
+    option = np.roll(options - 1 - np.argsort(parts_at[:, ::-1], axis=1, kind="stable"), 1, axis=1)
+    joins = np.bincount(np.take_along_axis(parts_at, option[:, 1:], 1).ravel(), minlength=blocks + 1)[:blocks]
+    joined = _starts(joins)
+    return option, joined[1:] - np.repeat(joined[first_block[:-1]], np.diff(first_block))
+
+
+def _pool(first_parameter: int, features: Floats, entries: Flags, reference: Ints, place: Ints, blocks: int) -> Pool:
+    """`place` is each row's position among all lanes, and `reference` its entry for the chosen option."""
+    row, entry = np.nonzero(entries)
+    rank = (np.cumsum(entries, axis=1) - 1)[row, entry]
+    block, lane = np.divmod(place[row], WIDTH)
+    depth = np.zeros(blocks, np.int64)
+    np.maximum.at(depth, block, rank + 1)
+    first = _starts(depth)
+    packed = aligned_zeros((int(first[-1]), 1 + features.shape[2], WIDTH))
+    packed[:, 0] = -np.inf
+    packed[first[block] + rank, 0, lane] = 0
+    packed[first[block] + rank, 1:, lane] = features[row, entry] - features[row, reference[row]]
+    return Pool(first_parameter, features.shape[2], first, packed)
+
+
+def pack_rows(design: Design, cell: Ints) -> Rows:
+    data, rule, evidence = design.data, design.rule, design.evidence
+    first_block = _starts(-(-np.diff(data.first_row) // WIDTH))
+    blocks, place = int(first_block[-1]), first_block[data.individual] * WIDTH + data.trial
+
+    def in_lanes(values: Floats | Ints | Flags) -> Floats:
+        lanes = aligned_zeros(blocks * WIDTH)
+        lanes[place] = values
+        return lanes
+
+    lane_cell = np.maximum.accumulate(in_lanes(cell)).reshape(blocks, WIDTH)
+    starts_span = np.concatenate([[True], (lane_cell[1:] != lane_cell[:-1]).any(axis=1)])
+    span = np.cumsum(starts_span) - 1
+    first_span = np.append(span[first_block[:-1]], span[-1] + 1)
+
+    decays = design.model.update == "decay"
+    initial_parameter = np.array([rule.index(name) for name in rule.initial_parameters])
+    option, rivals = _slots(design, initial_parameter, first_block)
+    slots = 1 + rivals[first_block[1:] - 1]
+    in_use = np.arange(len(data.options)) < slots[:, None]
+    chosen = np.argsort(option, axis=1)[data.individual, data.choice]
+    chosen[chosen > rivals[place // WIDTH]] = 0
+    initial = np.take_along_axis(design.initial, option, 1)
+
+    is_choice = np.arange(len(data.options)) == data.choice[:, None]
+    in_tallies = evidence.tallied[is_choice]
+    watched, agrees = evidence.demonstrated != NO_LABEL, evidence.demonstrated == data.choice[:, None]
+    is_copied = agrees.any(axis=1)
+    model = agrees.argmax(axis=1) if agrees.size else data.choice
+    is_other = np.arange(agrees.shape[1]) != model[:, None]
+    trait_pools = (
+        _pool(rule.first_trait_parameter, evidence.trait_features, entries & is_other, model, place, blocks)
+        for entries in (agrees, watched & is_copied[:, None])
+    )
+    others = evidence.tallied & ~is_choice & in_tallies[:, None]
+    return Rows(
+        individuals=len(data.individuals),
+        options=len(data.options),
+        cells=padded(int(cell[-1]) + 1),
+        parameters=len(rule.links),
+        link=_ints(list(rule.links.values())),
+        social_weight=rule.index("social_weight"),
+        share=rule.index(rule.share),
+        lapse=rule.index("lapse"),
+        stickiness=rule.index("stickiness"),
+        decays=decays,
+        first_block=first_block,
+        first_span=first_span,
+        first_slot=_starts(slots),
+        span=span - np.repeat(first_span[:-1], np.diff(first_block)),
+        span_cell=_ints(lane_cell[starts_span]),
+        first_rival=_starts(rivals),
+        initial=(initial - decays * initial[:, :1])[in_use],
+        initial_parameter=_ints(initial_parameter[option[in_use]]),
+        chosen=in_lanes(chosen),
+        previous=in_lanes(np.where(data.trial > 0, np.roll(chosen, 1), -1)),
+        payoff=in_lanes(data.payoff),
+        real=in_lanes(np.ones(len(data))),
+        informed=in_lanes(evidence.tallied.any(axis=1) | watched.any(axis=1)),
+        tallies_informed=in_lanes(evidence.tallied.any(axis=1)),
+        demonstrators_informed=in_lanes(watched.any(axis=1)),
+        chosen_in_tallies=in_lanes(in_tallies),
+        chosen_by_demonstrator=in_lanes(is_copied),
+        other_options=_pool(rule.first_tally_parameter, evidence.tally_features, others, data.choice, place, blocks),
+        agreeing_demonstrators=next(trait_pools),
+        other_demonstrators=next(trait_pools),
+    )
+
+
+def pack_columns(design: Design, cell: Ints) -> Columns:
+    hierarchy = design.hierarchy
+    columns, groupings = hierarchy.columns, hierarchy.groupings
+    first_rows = np.flatnonzero(np.diff(cell, prepend=-1))
+    cells = padded(len(first_rows))
+    keys = [(column.terms, column.term, column.centre) for column in columns]
+    distinct = list(dict.fromkeys(keys))
+    covariate, level = aligned_zeros((len(distinct), cells)), np.zeros((len(groupings), cells), np.int64)
+    for values, (terms, term, centre) in zip(covariate, distinct, strict=True):
+        values[: len(first_rows)] = terms.columns[term][first_rows] - centre
+    for codes, grouping in zip(level, groupings, strict=True):
+        codes[: len(first_rows)] = grouping.level[first_rows]
+
+    levels = [len(column.grouping.levels) if column.grouping else 1 for column in columns]
+    population = len(hierarchy.population)
+    correlations = sum(math.comb(len(family.columns), 2) for family in hierarchy.families)
+    return Columns(
+        population=population,
+        varying=len(hierarchy.varying),
+        parameter=_ints([design.rule.index(column.parameter) for column in columns]),
+        levels=_ints(levels),
+        first_position=_ints([*range(population), *(len(columns) + correlations + _starts(levels[population:]))]),
+        first_coefficient=_starts([padded(count) for count in levels]),
+        first_covariate=_ints([distinct.index(key) * cells for key in keys]),
+        first_level=_ints([groupings.index(column.grouping) * cells if column.grouping else 0 for column in columns]),
+        covariate=covariate,
+        level=level,
+        offset=np.array([hierarchy.fixed.get(name, 0.0) for name in design.rule.names]),
+    )
+
+
+def pack_priors(design: Design) -> Priors:
+    """Each population column is a family of one."""
+    hierarchy, population = design.hierarchy, len(design.hierarchy.population)
+    forms = [column.prior.kernel_form for column in hierarchy.columns]
+    mode, width = np.array([column.prior.mode_and_width for column in hierarchy.columns]).T
+    sizes = [1] * population + [len(family.columns) for family in hierarchy.families]
+    return Priors(
+        form=_ints([form for form, _ in forms]),
+        arguments=aligned([(*values, 0, 0)[:3] for _, values in forms]),
+        location=np.append(mode[:population], np.zeros(len(hierarchy.varying))),
+        scale=np.append(width[:population], np.exp(mode[population:])),
+        families=len(sizes),
+        first_column=_starts(sizes),
+        concentration=np.array([1.0] * population + [family.prior.values[0] for family in hierarchy.families]),
+        freedom=np.full(len(sizes), design.model.student_t or np.inf),
+    )
+
+
+def row_scratch(rows: Rows) -> RowScratch:
+    slots = np.diff(rows.first_slot)
+    by_span = int(np.diff(rows.first_span).max()) * rows.parameters * WIDTH
+    blocks = np.diff(rows.first_block)
+    pools = rows.other_options, rows.agreeing_demonstrators, rows.other_demonstrators
+    entries = [blocks * slots, *(np.diff(pool.first_entry[rows.first_block]) for pool in pools)]
+    own, options, agreeing, demonstrators = (
+        Terms(aligned_zeros(int(each.max()) * WIDTH), aligned_zeros(int(blocks.max()) * WIDTH)) for each in entries
+    )
+    return RowScratch(
+        linear=aligned_zeros((rows.parameters, rows.cells)),
+        linear_gradient=aligned_zeros((rows.parameters, rows.cells)),
+        value=aligned_zeros(by_span),
+        complement=aligned_zeros(by_span),
+        value_gradient=aligned_zeros(by_span),
+        attraction=aligned_zeros(len(own.term)),
+        carry=aligned_zeros(int(slots.max()) * WIDTH),
+        own=own,
+        other_options=options,
+        agreeing_demonstrators=agreeing,
+        other_demonstrators=demonstrators,
+    )
+
+
+def hierarchy_scratch(columns: Columns) -> HierarchyScratch:
+    count = columns.population + columns.varying
+    shapes = [int(columns.first_coefficient[-1])] * 8 + [count] + [(count, count)] * 4
+    return HierarchyScratch(*map(aligned_zeros, shapes))

@@ -1,0 +1,162 @@
+"""Run the chains: pilots that learn the geometry, then the real run, repeated while it can be mended."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Flags, Floats
+from koshima.errors import InputError
+from koshima.learning import nuts
+from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, array_stats, judge
+from koshima.learning.geometry import learn_geometry
+from koshima.learning.nuts import Tuning
+from koshima.learning.posterior import Density, Draws, Posterior
+from koshima.learning.summary import summarise
+from koshima.progress import Report
+from koshima.settings import check_range, checked_fields
+
+MOST_STORED_VALUES = 500_000_000
+MOST_RUNS = 6
+MOST_DRAWS_FACTOR = 8
+ACCEPTANCE_STEPS = (0.95, 0.99, 0.998)
+MOST_DEPTH = 10
+
+_PILOTS = (Tuning(40, 10, 0.8, 5), Tuning(40, 30, 0.8, 6))
+_GEOMETRY_DRAWS = 48
+
+
+@checked_fields
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    chains: int = 4
+    draws: int = 1000
+    warmup: int = 200
+    target_accept: float = 0.85
+    mend: bool = True
+
+    def __post_init__(self) -> None:
+        check_range("chains", self.chains, 1, 64)
+        check_range("draws", self.draws, 10, 1_000_000)
+        check_range("warmup", self.warmup, 20, 1_000_000)
+        check_range("target_accept", self.target_accept, 0.5, 0.9999)
+
+
+class Sample(NamedTuple):
+    draws: Draws
+    statistics: dict[str, Any]  # each [chain, draw]
+    summary: pd.DataFrame
+    verdict: Verdict
+    tuning: Tuning  # of the run that was kept
+
+
+def stuck_chains(statistics: dict[str, Any]) -> Flags:
+    """Chains that crawl, or that sit where the density is far below another's.
+
+    A chain in a rival mode of like height is not stuck: R-hat must report it.
+    """
+    step, density = np.median(statistics["step_size"], axis=1), np.median(statistics["lp"], axis=1)
+    best = density.argmax()
+    far_below = density < density[best] - 20 - 6 * statistics["lp"][best].std()
+    return np.asarray(far_below | (step < step[~far_below].max() / 20))
+
+
+class _Chains:
+    """The chains' positions, in the geometry learned so far."""
+
+    def __init__(self, posterior: Posterior, chains: int, seed: int, threads: int, report: Report) -> None:
+        self._posterior, self._threads, self._report = posterior, threads, report
+        self._random = np.random.default_rng(seed)
+        self.density = Density(posterior, posterior.plain_geometry())
+        self._starts = self._random.uniform(-1, 1, (chains, posterior.size))
+        self._starts[:, posterior.columns.population :] /= 2
+
+    def run(
+        self, stage: str, tuning: Tuning, meanwhile: Callable[[], object] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        positions = np.empty((len(self._starts), tuning.draws, self._posterior.size))
+        densities = [Density(self._posterior, self.density.target.geometry, tuning.warmup, each) for each in positions]
+        seeds, stop = self._random.integers(2**63, size=len(densities)).tolist(), threading.Event()
+        self._report(stage, 0)
+        with ThreadPoolExecutor(self._threads) as pool:
+            try:
+                chains = [
+                    pool.submit(nuts.run_chain, density, start, tuning, seed, stop)
+                    for density, start, seed in zip(densities, self._starts, seeds, strict=True)
+                ]
+                if meanwhile:
+                    meanwhile()
+                while wait(chains, timeout=0.1).not_done:
+                    drawn = np.mean([density.target.drawn for density in densities])
+                    self._report(stage, float(drawn) / (tuning.warmup + tuning.draws))
+                results = [chain.result() for chain in chains]
+            finally:
+                stop.set()
+        return positions, {name: np.array([result[name] for result in results]) for name in results[0]}
+
+    def learn(self, positions: Floats, stuck: Flags) -> None:
+        """Go on from a run's draws in a better geometry. A stuck chain restarts from a sound chain's draw."""
+        sound = positions[~stuck].reshape(-1, self._posterior.size)
+        ends = positions[:, -1].copy()
+        ends[stuck] = self._random.choice(sound, stuck.sum())
+        spread_out = sound[np.unique(np.linspace(0, len(sound) - 1, _GEOMETRY_DRAWS).astype(int))]
+        better = Density(self._posterior, learn_geometry(self.density, spread_out))
+        self._starts = np.array([better.translate(end, self.density) for end in ends])
+        self.density = better
+
+
+def _mended(tuning: Tuning, verdict: Verdict, stuck: Flags, most_draws: int) -> tuple[Tuning, str] | None:
+    """What to try next, and the words for it."""
+    if stuck.any():
+        return replace(
+            tuning, warmup=2 * tuning.warmup
+        ), f"restarted {stuck.sum()} stuck chain{'s' * (int(stuck.sum()) > 1)}"
+    if verdict.divergences:
+        higher = next((step for step in ACCEPTANCE_STEPS if step > tuning.target_accept), None)
+        if higher is None:
+            return None
+        return replace(tuning, target_accept=higher), f"took smaller steps (acceptance target {higher})"
+    draws = min(most_draws, tuning.draws * (4 if verdict.ess < 200 or verdict.r_hat > 1.03 else 2))
+    return (replace(tuning, draws=draws), f"drew more ({draws:,} a chain)") if draws > tuning.draws else None
+
+
+def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, report: Report) -> Sample:
+    most_draws = min(MOST_STORED_VALUES // (settings.chains * posterior.size), MOST_DRAWS_FACTOR * settings.draws)
+    if settings.draws > most_draws:
+        raise InputError(
+            f"{settings.chains} chains of {settings.draws:,} draws of {posterior.size:,} unknowns is more than the "
+            f"limit of {MOST_STORED_VALUES:,} values. Use fewer draws, or fewer varying effects."
+        )
+    nuts.prepare()
+    chains = _Chains(posterior, settings.chains, seed, threads, report)
+    for pilot in _PILOTS:
+        positions, statistics = chains.run("Exploring", pilot)
+        chains.learn(positions, stuck_chains(statistics))
+
+    tuning = Tuning(settings.warmup, settings.draws, settings.target_accept, MOST_DEPTH)
+    mended: tuple[str, ...] = ()
+    kept: Sample | None = None
+    while True:
+        stage = f"Sampling again, run {len(mended) + 1} of at most {MOST_RUNS}" if mended else "Sampling"
+        more = replace(tuning, draws=tuning.draws - len(kept.draws.sd[0])) if kept else tuning
+        positions, statistics = chains.run(stage, more, meanwhile=array_stats)
+        thinned, stuck = (positions[:, :: max(1, more.draws // _GEOMETRY_DRAWS)].copy(), stuck_chains(statistics))
+        draws = chains.density.constrain(positions)
+        if kept:
+            draws = Draws(*(np.concatenate(parts, axis=1) for parts in zip(kept.draws, draws, strict=True)))
+            statistics = {name: np.hstack([kept.statistics[name], each]) for name, each in statistics.items()}
+        summary = summarise(posterior.design, draws.coefficient, draws.sd, DEFAULT_INTERVAL)
+        result = Sample(draws, statistics, summary, judge(summary, draws.effect, statistics, mended), tuning)
+        may_mend = settings.mend and not result.verdict.converged and len(mended) + 1 < MOST_RUNS
+        remedy = _mended(tuning, result.verdict, stuck, most_draws) if may_mend else None
+        if remedy is None:
+            return result
+        # Draws that are sound, only too few, are added to. Any others are thrown away.
+        kept = result if remedy[0].draws > tuning.draws else None
+        tuning, mended = remedy[0], (*mended, remedy[1])
+        del positions, draws, result  # before the next run takes as much again
+        chains.learn(thinned, stuck)

@@ -1,0 +1,34 @@
+"""The table of population estimates."""
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Floats
+from koshima.learning.design import Design
+from koshima.learning.diagnostics import describe, mixing
+from koshima.learning.formulas import INTERCEPT
+from koshima.learning.kernels.records import IDENTITY
+from koshima.learning.rule import LINK_NAMES, to_natural
+
+TYPICAL = "typical"
+
+
+def typical_values(design: Design, coefficient: Floats) -> dict[str, Floats]:
+    """The inverse link of each intercept."""
+    return {
+        column.parameter: to_natural(design.rule.links[column.parameter], coefficient[..., at])
+        for at, column in enumerate(design.hierarchy.population)
+        if column.term == INTERCEPT
+    }
+
+
+def summarise(design: Design, coefficient: Floats, sd: Floats, interval: float) -> pd.DataFrame:
+    typical, links = typical_values(design, coefficient), design.rule.links
+    names = [(parameter, TYPICAL, "natural") for parameter in typical]
+    for column in design.hierarchy.columns:
+        link = links[column.parameter]
+        names.append((column.parameter, column.summary_term, "natural" if link == IDENTITY else LINK_NAMES[link]))
+    draws = np.concatenate([*(each[..., None] for each in typical.values()), coefficient, sd], axis=-1)
+    table = pd.DataFrame(names, columns=["parameter", "term", "scale"]).assign(**describe(draws, interval))
+    table = table.join(mixing(draws))
+    return table[[name for name in table if name != "scale"] + ["scale"]]

@@ -1,0 +1,59 @@
+"""Vector code against scalar code."""
+
+import numba
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from koshima.compiled import lane_math
+from koshima.compiled.lanes import WIDTH, load, store
+from koshima.compiled.records import pointer_to
+
+vectors = arrays(float, WIDTH, elements=st.floats(-2, 2))
+
+
+@numba.njit
+def exp(values):
+    lane_math.exp_in_place(pointer_to(values), len(values) // WIDTH)
+    return values
+
+
+@numba.njit
+def recur(keep, gain, carry):
+    forward, backward = np.empty(WIDTH), np.empty(WIDTH)
+    store(pointer_to(forward), 0, lane_math.recur_forward(load(pointer_to(keep), 0), load(pointer_to(gain), 0), carry))
+    store(
+        pointer_to(backward), 0, lane_math.recur_backward(load(pointer_to(keep), 0), load(pointer_to(gain), 0), carry)
+    )
+    return forward, backward
+
+
+@numba.njit
+def log_of_product(values):
+    mantissa, exponent = lane_math.split_exponent(load(pointer_to(values), 0))
+    return lane_math.log_of_product(mantissa, exponent)
+
+
+def test_exp_is_within_a_few_ulp():
+    x = np.concatenate([np.linspace(-708, 709, 400_000), np.linspace(-1, 1, 400_000)])
+    assert (np.abs(exp(x.copy()) - np.exp(x)) <= 2 * np.spacing(np.exp(x))).all()
+
+
+def test_exp_at_the_edges():
+    result = exp(np.array([0, -np.inf, -1e300, -746, -710, np.nan, 1e-300, -0.0]))
+    np.testing.assert_array_equal(result, [1, 0, 0, 0, 0, np.nan, 1, 1])
+
+
+@given(vectors, vectors, st.floats(-2, 2))
+def test_recurrences(keep, gain, carry):
+    for result, order in zip(recur(keep, gain, carry), (range(WIDTH), range(WIDTH)[::-1]), strict=True):
+        value = carry
+        for lane in order:
+            value = keep[lane] * value + gain[lane]
+            assert abs(result[lane] - value) < 1e-11
+
+
+@given(arrays(float, WIDTH, elements=st.floats(1e-300, 1e300)))
+def test_log_of_a_product_that_would_overflow(values):
+    assert abs(log_of_product(values) - np.log(values).sum()) < 1e-10
