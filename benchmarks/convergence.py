@@ -23,7 +23,8 @@ def passes(path, seeds):
     converged = sum(verdict.converged for verdict in verdicts)
     print(
         f"{path.stem}: {converged} of {seeds} converged, {sum(bool(each.mended) for each in verdicts)} mended, "
-        f"{(time.perf_counter() - start) / seeds:.1f} s each; means within {errors:.1f} errors, SDs within {spread:.0%}",
+        f"{(time.perf_counter() - start) / seeds:.1f} s each; "
+        f"means within {errors:.1f} errors, SDs within {spread:.0%}",
         flush=True,
     )
     return converged == seeds and errors <= 4 and spread <= 0.2

@@ -34,11 +34,13 @@ def main(folder):
     )
     other, _ = fit(studies / "capuchins-ewa.toml", folder, 1, NUMBA_CACHE_DIR=cache)
     print(
-        f"first run: {first.seconds - seconds:.0f} s of compiling, {first.megabytes:.0f} MB; said so: {'Compiling' in first.errors}"
+        f"first run: {first.seconds - seconds:.0f} s of compiling, {first.megabytes:.0f} MB; "
+        f"said so: {'Compiling' in first.errors}"
     )
     print(f"another model compiled again: {'Compiling' in other.errors}")
     print(
-        f"whole process: {seconds:.2f} s, {max(r.megabytes for r, _ in runs):.0f} MB, least ESS {[round(e) for _, e in runs]}"
+        f"whole process: {seconds:.2f} s, {max(r.megabytes for r, _ in runs):.0f} MB, "
+        f"least ESS {[round(e) for _, e in runs]}"
     )
 
     # In turns, so that both meet the same load.

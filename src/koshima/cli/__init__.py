@@ -48,7 +48,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> None:
     # Searching the libraries' objects for cycles, on import and on exit, would take a fifth of a fit's time.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(100_000, 2, 2)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run()
