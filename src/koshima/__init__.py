@@ -1,9 +1,12 @@
-"""Fit and simulate models of social learning. Names are imported when first used, so start-up is quick."""
+"""Fit and simulate models of social learning."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from koshima.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from koshima import plot as plot
+    from koshima import urns as urns
     from koshima.data.choices import Choices as Choices
     from koshima.data.wide import read_choices as read_choices
     from koshima.errors import ConvergenceWarning as ConvergenceWarning
@@ -15,30 +18,21 @@ if TYPE_CHECKING:
     from koshima.learning.model import ewa as ewa
     from koshima.learning.model import ewa_ilv as ewa_ilv
     from koshima.learning.study import read_study as read_study
+    from koshima.sweeps.results import load_sweep as load_sweep
+    from koshima.urns.sweeping import sweep as sweep
 
-_HOMES = {
-    "Choices": "data.choices",
-    "read_choices": "data.wide",
-    "ConvergenceWarning": "errors",
-    "InputError": "errors",
-    "Fit": "learning.fitting",
-    "fit": "learning.fitting",
-    "load": "learning.fitting",
-    "Model": "learning.model",
-    "ewa": "learning.model",
-    "ewa_ilv": "learning.model",
-    "read_study": "learning.study",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name == "__version__":
-        return importlib.import_module("importlib.metadata").version("koshima")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'koshima' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"koshima.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__version__ = "0.1.0"
+__all__, __getattr__, __dir__ = lazy_names(
+    __name__,
+    {
+        "data.choices": ["Choices"],
+        "data.wide": ["read_choices"],
+        "errors": ["ConvergenceWarning", "InputError"],
+        "learning.fitting": ["Fit", "fit", "load"],
+        "learning.model": ["Model", "ewa", "ewa_ilv"],
+        "learning.study": ["read_study"],
+        "sweeps.results": ["load_sweep"],
+        "urns.sweeping": ["sweep"],
+    },
+    subpackages=["plot", "urns"],
+)

@@ -17,6 +17,8 @@ from koshima.errors import InputError, nearest
 if TYPE_CHECKING:
     import pandas as pd
 
+Content = str | Callable[[io.IOBase], object]
+
 _FORMULA_START = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@])")
 
 
@@ -37,7 +39,7 @@ def read_text(path: Path, most_bytes: int) -> str:
     return io.StringIO(str(decoded), newline=None).read()
 
 
-def write_files(writers: Mapping[Path, str | Callable[[io.IOBase], object]]) -> None:
+def write_files(writers: Mapping[Path, Content]) -> None:
     """Write text, or what a function writes. No file takes its place until all are complete."""
     partial = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial") for path in writers}
     try:
@@ -67,7 +69,7 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write in {folder}: {existing} is not a folder that you may write in.")
 
 
-def csv_text(table: "pd.DataFrame") -> str:
+def csv_text(table: "pd.DataFrame", header: bool = True) -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
 
     def as_text(cell: object) -> object:
@@ -78,4 +80,4 @@ def csv_text(table: "pd.DataFrame") -> str:
         if kind.kind == "O":
             column = safe.iloc[:, at]
             safe.isetitem(at, column.map({each: as_text(each) for each in column.unique()}).array)
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, header=header, lineterminator="\n")

@@ -107,7 +107,8 @@ def check_range(name: str, value: float, least: float, most: float) -> None:
 def _converted_arguments(function: Callable[..., Any], args: Any, kwargs: Any) -> inspect.BoundArguments:
     signature, kinds = inspect.signature(function), typing.get_type_hints(function)
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
-        check_keys(kwargs, (name for name in signature.parameters if name != "self"))
+        named = [name for name, each in signature.parameters.items() if each.kind != each.POSITIONAL_ONLY]
+        check_keys(kwargs, (name for name in named if name != "self"))
     bound = signature.bind_partial(*args, **kwargs)
     for name, parameter in signature.parameters.items():
         if name in bound.arguments:

@@ -1,4 +1,5 @@
 import json
+import pickle
 import warnings
 
 import numpy as np
@@ -98,7 +99,7 @@ def test_individuals_include_their_covariates(demo_fit, demo_frame):
         + posterior.individual_effect.sel(individual="sim01", individual_term="social_weight")
     )
     table = demo_fit.individuals().set_index(["individual", "parameter"])
-    assert table.loc[("sim01", "social_weight"), "mean"] == pytest.approx(float((1 / (1 + np.exp(-linear))).mean()))
+    assert table.loc[("sim01", "social_weight"), "median"] == pytest.approx(float((1 / (1 + np.exp(-linear))).median()))
     assert len(demo_fit.correlations()) == 10
 
 
@@ -111,6 +112,7 @@ def test_a_saved_fit_opens_whole(seed, tmp_path):
     xr.testing.assert_identical(loaded.trace, fit.trace)
     pd.testing.assert_frame_equal(loaded.summary(), fit.summary())
     pd.testing.assert_frame_equal(loaded.individuals(), fit.individuals())
+    xr.testing.assert_identical(pickle.loads(pickle.dumps(fit)).trace, fit.trace)
     assert loaded.model == fit.model and loaded.verdict == fit.verdict
     xr.testing.assert_identical(short_fit(loaded.data, loaded.model, chains=2).trace, fit.trace)
 

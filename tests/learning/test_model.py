@@ -3,6 +3,7 @@ import pytest
 
 import koshima as ks
 from koshima.learning.design import Design
+from koshima.learning.formulas import Terms
 
 
 @pytest.fixture
@@ -42,6 +43,38 @@ def test_a_preset_can_be_extended(data):
     assert priors["sensitivity", "Intercept"] == "Normal(2, 1)" and ("conformity", "Intercept") not in priors
 
 
+def test_a_preset_yields_to_any_spelling(data):
+    assert ("sensitivity", "Intercept") not in priors_of(data, ks.ewa(fixed={"Sensitivity": 1}))
+    priors = priors_of(data, ks.ewa(priors={"sensitivity.intercept": "Normal(2, 1)", "SD": "Exponential(7)"}))
+    assert (priors["sensitivity", "Intercept"], priors["updating", "sd(forager)"]) == ("Normal(2, 1)", "Exponential(7)")
+
+
+def test_levels_that_stand_in_for_an_intercept_take_its_prior(data):
+    priors = priors_of(data, ks.ewa(formulas={"sensitivity": "0 + site + I(attempt > 9)"}))
+    assert priors["sensitivity", "site[wood]"] == priors["sensitivity", "site[beach]"] == "Exponential(1)"
+    assert priors["sensitivity", "I(attempt > 9)"] == "Normal(0, 1)"
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        (
+            "site/age",
+            lambda wood, age: {"site[wood]": wood, "site[beach]:age": (1 - wood) * age, "site[wood]:age": wood * age},
+        ),
+        ("age:site", lambda wood, age: {"age:site[beach]": (1 - wood) * age, "age:site[wood]": wood * age}),
+        ("site * age", lambda wood, age: {"site[wood]": wood, "age": age, "site[wood]:age": wood * age}),
+        ("C(I(2 * (age > 0)))", lambda wood, age: {"C(I(2 * (age > 0)))[2]": wood}),
+        ("I(1 - age ** 2)", lambda wood, age: {"I(1 - age ** 2)": 1 - age**2}),
+    ],
+)
+def test_terms_are_those_of_r(formula, expected, data):
+    age, columns = data.table.numbers("age"), Terms(formula, data.table).columns
+    wanted = {"Intercept": age**0} | expected(1.0 * (age > 0), age)
+    assert list(columns) == list(wanted)
+    np.testing.assert_allclose(list(columns.values()), list(wanted.values()))
+
+
 def test_formulas_are_evaluated_on_each_row(data):
     formula = "site * log(attempt) + I(age > 0.5) + (1 | site/forager)"
     hierarchy = Design(data, ks.Model(formulas={"default": "1", "updating": formula})).hierarchy
@@ -77,8 +110,11 @@ def test_printing_shows_equations_and_priors(data):
         ({"formulas": {"updating": "log(age)"}}, r"log\(age\) is not a finite number at the data frame, row 1"),
         ({"formulas": {"updating": "np.load('x')"}}, "calls 'np.load'"),
         ({"formulas": {"updating": "eval(age)"}}, "calls 'eval'"),
-        ({"formulas": {"updating": "I(9 ** 9 ** 9)"}}, "at most 5"),
+        ({"formulas": {"updating": "I(9 ** 999999999)"}}, "at most 5"),
         ({"formulas": {"updating": "C(attempt):forager"}}, "more than 200 terms"),
+        ({"formulas": {"updating": "exp(-age ** 2)"}}, "Add brackets"),
+        ({"formulas": {"updating": "I(2 * -log(attempt + 1) ** 2)"}}, "Add brackets"),
+        ({"cues": ["payoff"], "fixed": {"bias_payof": 0}}, "Did you mean 'bias_payoff'"),
         ({"formulas": {"updating": "y ~ age"}}, "right-hand side"),
         ({"formulas": {"updating": "(age || forager)"}}, "correlated = false"),
         ({"formulas": {"updating": "1 + (age"}}, "cannot be evaluated"),

@@ -6,22 +6,17 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from koshima.cli import fitting
+from koshima import __version__
+from koshima.cli import fitting, urns
 from koshima.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("koshima")
-
-
 app = App(
     name="koshima",
     help="Fit and simulate models of social learning.",
-    version=_version,
+    version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     result_action="return_value",
@@ -29,6 +24,7 @@ app = App(
 )
 for command in (fitting.demo, fitting.fit):
     app.command(command)
+app.command(urns.app)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

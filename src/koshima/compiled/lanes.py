@@ -136,6 +136,24 @@ def bitwise(*steps: tuple[str, int]) -> Callable[[Lanes], Lanes]:
     return _operation(build)
 
 
+def bitwise_pair(instruction: str) -> Callable[[Lanes, Lanes], Lanes]:
+    """The operation that applies an LLVM integer instruction to the bits of two operands, lane by lane."""
+
+    def build(builder: Any, first: Any, second: Any) -> Any:
+        bits = getattr(builder, instruction)(builder.bitcast(first, _BITS), builder.bitcast(second, _BITS))
+        return builder.bitcast(bits, _VECTOR)
+
+    return _operation(build)
+
+
+def _lanes_below(builder: Any, first: Any, second: Any) -> Any:
+    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", first, second), ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _first_lane(_: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, arguments: builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
+
+
 def permutation(sources: Sequence[int]) -> Callable[[Lanes, Lanes | float], Lanes]:
     """The operation that fills lane i from lane `sources[i]` of its two operands, laid end to end."""
     return _operation(lambda builder, first, second: _shuffle(builder, first, second, sources))
@@ -148,6 +166,9 @@ broadcast: Callable[[float], Lanes] = _operation(lambda _, x: x)
 sqrt: Callable[[Lanes], Lanes] = _operation(_sqrt)
 total: Callable[[Lanes], float] = _operation(_total, types.float64)
 all_zero: Callable[[Lanes], bool] = _operation(_all_zero, types.boolean)
+# Bit i is set where lane i of the first is below that of the second; `first_lane` finds the lowest such i.
+lanes_below: Callable[[Operand, Operand], int] = _operation(_lanes_below, types.int64)
+first_lane: Callable[[int], int] = intrinsic(_first_lane)
 if_equal: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("==", a, b), yes, no))
 if_less: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("<", a, b), yes, no))
 # Where either is NaN, these give their second operand.

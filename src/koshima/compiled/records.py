@@ -5,6 +5,7 @@ field becomes eight bytes, a number or a bare pointer, which is how LLVM lays ou
 Compiled code indexes an array field as flat, and nothing checks the bounds.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -24,6 +25,7 @@ _FIELD_TYPES: dict[Any, Any] = {
     int: types.int64,
     float: types.float64,
 }
+_field_kinds: Callable[[Any], dict[str, Any]] = functools.cache(get_type_hints)
 
 
 def aligned_zeros(shape: int | tuple[int, ...]) -> Floats:
@@ -42,7 +44,7 @@ def aligned(values: Any) -> Floats:
 
 
 def _words(record: tuple[Any, ...]) -> Iterator[int]:
-    for (name, kind), value in zip(get_type_hints(type(record)).items(), record, strict=True):
+    for (name, kind), value in zip(_field_kinds(type(record)).items(), record, strict=True):
         if kind in _ELEMENTS:
             if value.dtype != _ELEMENTS[kind] or not value.flags.c_contiguous:
                 raise TypeError(f"{name} must be a contiguous array of {_ELEMENTS[kind].__name__}")
@@ -67,7 +69,7 @@ class Packed(Generic[Record]):
 def _numba_type(kind: Any) -> Any:
     if kind in _FIELD_TYPES:
         return _FIELD_TYPES[kind]
-    return types.BaseTuple.from_types([_numba_type(field) for field in get_type_hints(kind).values()], kind)
+    return types.BaseTuple.from_types([_numba_type(field) for field in _field_kinds(kind).values()], kind)
 
 
 def unpacker(kind: type[Record]) -> Callable[[int], Record]:

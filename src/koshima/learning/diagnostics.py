@@ -27,10 +27,15 @@ def array_stats() -> Any:
     return array_stats
 
 
-def describe(draws: Floats, interval: float) -> dict[str, Floats]:
+def quantiles(draws: Floats, interval: float) -> dict[str, Floats]:
     """`draws` is [chain, draw, quantity]."""
-    lower, upper = np.quantile(draws, [(1 - interval) / 2, (1 + interval) / 2], axis=(0, 1))
-    return {"mean": draws.mean(axis=(0, 1)), "sd": draws.std(axis=(0, 1), ddof=1), "lower": lower, "upper": upper}
+    median, lower, upper = np.quantile(draws, [0.5, (1 - interval) / 2, (1 + interval) / 2], axis=(0, 1))
+    return {"median": median, "lower": lower, "upper": upper}
+
+
+def describe(draws: Floats, interval: float) -> dict[str, Floats]:
+    bounds = {name: each for name, each in quantiles(draws, interval).items() if name != "median"}
+    return {"mean": draws.mean(axis=(0, 1)), "sd": draws.std(axis=(0, 1), ddof=1), **bounds}
 
 
 def mixing(draws: Floats) -> pd.DataFrame:

@@ -55,7 +55,11 @@ def formula_lines(design: "Design") -> list[str]:
     for name, formula in design.hierarchy.formulas.items():
         link = LINK_NAMES[design.rule.links[name]]
         lines.append(f"{name if link == 'identity' else f'{link}({name})'} ~ {formula}")
-    return lines + [f"{name} = {value:g}" for name, value in design.model.fixed.items()]
+    return lines + [
+        f"{name} = {value:g}"
+        for name, value in design.model.fixed.items()
+        if name.casefold() not in design.rule.dormant
+    ]
 
 
 def prior_lines(design: "Design") -> list[str]:
@@ -87,9 +91,7 @@ def describe_design(design: "Design") -> str:
 
 def describe_model(model: "Model") -> str:
     formulas = {"default": "1 + (1 | {individual})", **model.formulas}
-    priors = []
-    for key, value in model.priors.items():
-        priors += [f"{key} ~ {value}"] if isinstance(value, str) else [f"{key}, {k} ~ {v}" for k, v in value.items()]
+    priors = [f"{key} ~ {value}" for key, value in model.flat_priors().items()]
     return _sections({
         "Each choice": rule_equations(model, None),
         "Formulas": [f"{k} ~ {v}" for k, v in formulas.items()] + [f"{k} = {v:g}" for k, v in model.fixed.items()],

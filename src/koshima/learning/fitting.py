@@ -17,7 +17,7 @@ from koshima.errors import ConvergenceWarning, InputError
 from koshima.files import check_readable, csv_text, write_files
 from koshima.learning import trace as traces
 from koshima.learning.design import Design
-from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe
+from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe, quantiles
 from koshima.learning.equations import prior_lines
 from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
@@ -37,6 +37,9 @@ class Fit:
     def __init__(self, trace: xr.DataTree) -> None:
         self.trace = trace
         self._summaries: dict[float, pd.DataFrame] = {}
+
+    def __reduce__(self) -> tuple[type["Fit"], tuple[xr.DataTree]]:
+        return Fit, (self.trace,)
 
     def _attribute(self, name: str) -> Any:
         return json.loads(self.trace.attrs[name])
@@ -86,12 +89,15 @@ class Fit:
 
     @checked
     def individuals(self, interval: float = DEFAULT_INTERVAL) -> pd.DataFrame:
-        """Each individual's parameters on the natural scale, at the mean of its own covariates."""
+        """Each individual's parameters on the natural scale, at the mean of its own covariates.
+
+        These are medians: under a log link, one far draw can move a mean or an SD without bound.
+        """
         check_range("interval", interval, 0, 1)
         names, tables = list(self.data.individuals), []
         for parameter in self.design.hierarchy.formulas:
             values = np.atleast_3d(self.trace["posterior"][traces.variable_name(parameter)].to_numpy())
-            estimates = {name: np.broadcast_to(each, len(names)) for name, each in describe(values, interval).items()}
+            estimates = {name: np.broadcast_to(each, len(names)) for name, each in quantiles(values, interval).items()}
             tables.append(pd.DataFrame({"individual": names, "parameter": parameter, **estimates}))
         return pd.concat(tables, ignore_index=True)
 
@@ -118,7 +124,12 @@ class Fit:
     def __repr__(self) -> str:
         table = self.summary()[["parameter", "term", "scale", "mean", "lower", "upper"]]
         return "\n".join(
-            [repr(self.data), table.to_string(index=False, float_format="{:.3g}".format), str(self.verdict)]
+            [
+                repr(self.data),
+                *self.design.notes,
+                table.to_string(index=False, float_format="{:.3g}".format),
+                str(self.verdict),
+            ]
         )
 
 

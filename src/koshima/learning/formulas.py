@@ -3,6 +3,7 @@
 A formula is data: it may name columns and a few functions, and nothing else is in its reach.
 """
 
+import copy
 import functools
 import re
 import warnings
@@ -14,6 +15,7 @@ import formulae
 import numpy as np
 import pandas as pd
 from formulae.environment import Environment
+from formulae.matrices import DesignMatrices
 from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
@@ -27,6 +29,7 @@ MOST_TERMS = 200
 _NUMERIC_FUNCTIONS = {"log": np.log, "log1p": np.log1p, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
 _FUNCTIONS = ("I", "C", "T", "S", "center", "scale", "poly", "bs", *_NUMERIC_FUNCTIONS)
 _MOST_DEGREE = 20
+_OPERANDS = ("IDENTIFIER", "BQNAME", "NUMBER")
 _PIECES = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|.""", re.DOTALL)
 
 
@@ -69,12 +72,23 @@ def parse_formula(text: str) -> Formula:
     return Formula(population.strip().removeprefix("+").strip() or "1", tuple(varying))
 
 
+def _is_signed_base(kinds: list[str]) -> bool:
+    """Whether the operand that ends these tokens follows a sign or a power, which formulae binds the wrong way."""
+    depth = 0
+    while kinds and (depth or kinds[-1] in ("RIGHT_PAREN", *_OPERANDS)):
+        depth += (kinds[-1] == "RIGHT_PAREN") - (kinds.pop() == "LEFT_PAREN")
+    is_sign = kinds[-1:] == ["MINUS"] and not {"RIGHT_PAREN", *_OPERANDS} & set(kinds[-2:-1])
+    return is_sign or kinds[-1:] == ["STAR_STAR"]
+
+
 def _variables(text: str) -> Iterator[str]:
     """The columns that a formula names. Refuses what could run other code, or run without end."""
     tokens = Scanner(text).scan()
     kinds = [token.kind for token in tokens]
     if kinds.count("STAR") > 6 or kinds.count("STAR_STAR") > 3:
         raise InputError("it has more than 6 products or 3 powers.")
+    if any(kind == "STAR_STAR" and _is_signed_base(kinds[:at]) for at, kind in enumerate(kinds)):
+        raise InputError("a sign or a power before a power is unclear. Add brackets, as in -(x ** 2).")
     calls: list[str] = []
     for before, token, after in zip([None, *tokens], tokens, tokens[1:], strict=False):
         previous = before.kind if before else None
@@ -117,6 +131,25 @@ def _checked_call(call: Any, *arguments: Any, **keywords: Any) -> Any:
         raise InputError(f"it cannot be evaluated: {shortened(str(error), 200) or type(error).__name__}.") from None
 
 
+def _bracketed_calls(text: str) -> dict[str, str]:
+    """formulae names I(2 * (x + 1)) without its inner brackets. This maps such names back to what was written."""
+    written: dict[str, str] = {}
+    for found in re.finditer(r"\w+\(", re.sub("`[^`]*`", lambda name: "`" * len(name[0]), text)):
+        call = _split(text[found.start() :], "+-*/:),<>=! ")[0]
+        name = str(formulae.model_description(call).common_terms[-1].name)
+        if "".join(written.setdefault(name, call).split()) != "".join(call.split()):
+            raise InputError(f"{call} and {written[name]} differ only in brackets. Write one of them another way.")
+    return {name: call for name, call in written.items() if name.count("(") != call.count("(")}
+
+
+def _common_matrix(text: str, frame: pd.DataFrame) -> Any:
+    description = formulae.model_description(text)
+    _refuse_large(description, frame)
+    # In "a / b" two terms share one object for a, and the second's coding would relabel the first.
+    description.common_terms = [copy.deepcopy(term) for term in description.common_terms]
+    return DesignMatrices(description, frame, Environment([_NUMERIC_FUNCTIONS])).common
+
+
 class Terms:
     """One sum of terms, which remembers the levels, centres and scales that it met in its first table."""
 
@@ -125,19 +158,28 @@ class Terms:
         self._matrix = None
         self.columns: Mapping[str, Floats] = {} if text in ("0", "-1", "- 1") else {INTERCEPT: np.ones(len(table))}
         if text not in ("0", "1", "-1", "- 1"):
-            frame = _frame(table, self.variables)
-            _checked_call(_refuse_large, text, frame)
-            keywords = {"na_action": "error", "env": Environment([_NUMERIC_FUNCTIONS])}
-            self._matrix = _checked_call(formulae.design_matrices, text, frame, **keywords).common
-            self.columns = _named_columns(self._matrix, table)
+            self._written: dict[str, str] = _checked_call(_bracketed_calls, text)
+            self._matrix = _checked_call(_common_matrix, text, _frame(table, self.variables))
+            self.columns = {} if self._matrix is None else self._named_columns(self._matrix, table)
 
     def evaluate(self, table: Table) -> Mapping[str, Floats]:
         if self._matrix is None:
             return {name: np.ones(len(table)) for name in self.columns}
-        return _named_columns(_checked_call(self._matrix.evaluate_new_data, _frame(table, self.variables)), table)
+        return self._named_columns(_checked_call(self._matrix.evaluate_new_data, _frame(table, self.variables)), table)
+
+    def _named_columns(self, matrix: Any, table: Table) -> dict[str, Floats]:
+        values = np.asarray(matrix.design_matrix, float).reshape(len(table), -1)
+        names = [re.sub(r"\[(-?\d+)\.0\]", r"[\1]", name) for term in matrix.terms.values() for name in term.labels]
+        for theirs, written in self._written.items():
+            names = [name.replace(theirs, written) for name in names]
+        for name, column in zip(names, values.T, strict=True):
+            faulty = ~(np.abs(column) < 1e100)
+            if faulty.any():
+                raise InputError(f"{name} is not a finite number at {table.place(int(faulty.argmax()))}.")
+        return dict(zip(names, map(np.ascontiguousarray, values.T), strict=True))
 
 
-def _refuse_large(text: str, frame: pd.DataFrame) -> None:
+def _refuse_large(description: Any, frame: pd.DataFrame) -> None:
     """Count the columns before they are made: a factor with a level for each row would fill the memory."""
 
     @functools.cache
@@ -146,21 +188,9 @@ def _refuse_large(text: str, frame: pd.DataFrame) -> None:
         sizes = [frame[name].nunique() for name in variables if is_factor or frame[name].dtype == "category"]
         return max([_MOST_DEGREE // 4 if re.search(r"\b(poly|bs)\(", component) else 1, *sizes])
 
-    terms = [term for term in formulae.model_description(text).common_terms if hasattr(term, "components")]
+    terms = [term for term in description.common_terms if hasattr(term, "components")]
     widths = [
         [width(str(part.name), frozenset(part.var_names) & set(frame)) for part in term.components] for term in terms
     ]
     if sum(np.prod(each, dtype=float) for each in widths) > MOST_TERMS:
         raise InputError(f"it makes more than {MOST_TERMS} terms. Let a factor with many levels vary: (1 | factor).")
-
-
-def _named_columns(matrix: Any, table: Table) -> dict[str, Floats]:
-    if matrix is None:
-        return {}
-    values = np.asarray(matrix.design_matrix, float).reshape(len(table), -1)
-    names = [name for term in matrix.terms.values() for name in term.labels]
-    for name, column in zip(names, values.T, strict=True):
-        faulty = ~(np.abs(column) < 1e100)
-        if faulty.any():
-            raise InputError(f"{name} is not a finite number at {table.place(int(faulty.argmax()))}.")
-    return dict(zip(names, map(np.ascontiguousarray, values.T), strict=True))

@@ -1,6 +1,7 @@
 """A model's formulas and priors, evaluated on a table: the columns of a multilevel regression."""
 
 import functools
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeVar
@@ -94,15 +95,12 @@ class Hierarchy:
         self, model: Model, rule: Rule, table: Table, individual_column: str, units: Mapping[str, float]
     ) -> None:
         self._rule, self._table, self._individual_column, self._units = rule, table, individual_column, units
-        self._priors = StatedPriors(model.priors)
+        self._priors = StatedPriors(model.flat_priors())
         self._terms = functools.cache(lambda text: Terms(text, table))
         self._groupings: dict[str, Grouping] = {}
 
-        dormant = {
-            name
-            for name in map(folded, [*model.formulas, *model.priors, *model.fixed])
-            if _is_dormant(name, model, rule)
-        }
+        # A formula or prior may name a dormant parameter, so that one model serves with and without it.
+        dormant = set(rule.dormant) | ({ALL_BIASES} if not rule.cues and not rule.traits else set())
         stated = _by_parameter(model.formulas, ["default", ALL_BIASES, *rule.names], dormant, "formulas")
         fixed = _by_parameter(model.fixed, rule.names, dormant, "fixed")
         if both := fixed.keys() & stated.keys():
@@ -154,15 +152,12 @@ class Hierarchy:
             return (unit if link == IDENTITY else 1.0) / (float(terms.columns[term].std()) or 1.0)
 
         terms, columns = self._terms(formula.population), []
-        intercept = self._priors.intercept(parameter, link) if INTERCEPT in terms.columns else None
+        intercepts = _intercepts(terms)
+        intercept = self._priors.intercept(parameter, link) if intercepts else None
         for term, covariate in terms.columns.items():
-            if term == INTERCEPT:
-                columns.append(
-                    Column(parameter, term, terms, None, intercept or default_intercept(parameter, link, unit))
-                )
-            elif INTERCEPT not in terms.columns and np.isin(covariate, (0, 1)).all():
-                # In "0 + sex", each level is an intercept of its own.
-                prior = self._priors.slope(parameter, term) or default_intercept(parameter, link, unit)
+            if term in intercepts:
+                prior = self._priors.level(parameter, term) if term != INTERCEPT else None
+                prior = prior or intercept or default_intercept(parameter, link, unit)
                 columns.append(Column(parameter, term, terms, None, prior))
             else:
                 prior = self._priors.slope(parameter, term) or default_slope(term_unit(terms, term))
@@ -194,12 +189,12 @@ class Hierarchy:
         return families
 
 
-def _is_dormant(name: str, model: Model, rule: Rule) -> bool:
-    """A social parameter that this model or these data leave out, so that one preset serves them all."""
-    if name in map(folded, rule.names):
-        return False
-    switched_off = not model.social or model.cues is not None or not model.demonstrators
-    return name in ("social_weight", "conformity") or (switched_off and name.startswith((ALL_BIASES, "share_")))
+def _intercepts(terms: Terms) -> list[str]:
+    """The intercept, or in a formula such as "0 + sex", the levels that stand in for it."""
+    by_factor: dict[str, list[str]] = {}
+    for term in terms.columns:
+        by_factor.setdefault(re.sub(r"\[.*?\]", "", term), []).append(term)
+    return next((each for each in by_factor.values() if np.all(sum(map(terms.columns.__getitem__, each)) == 1)), [])
 
 
 def _by_parameter(given: Mapping[str, Value], known: list[str], dormant: set[str], setting: str) -> dict[str, Value]:

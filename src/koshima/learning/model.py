@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from koshima.data.choices import Choices, Name
+from koshima.data.table import folded
 from koshima.errors import InputError
 from koshima.learning.equations import describe_design, describe_model
 from koshima.settings import check_range, checked, checked_fields
@@ -46,6 +47,13 @@ class Model:
         if self.student_t is not None:
             check_range("student_t, the degrees of freedom,", self.student_t, 1, 1000)
 
+    def flat_priors(self) -> dict[str, str]:
+        """With keys such as "updating.sd" in place of tables."""
+        flat: dict[str, str] = {}
+        for key, value in self.priors.items():
+            flat |= {key: value} if isinstance(value, str) else {f"{key}.{term}": each for term, each in value.items()}
+        return flat
+
     def settings(self) -> dict[str, Any]:
         """Keywords that make this model again."""
         return asdict(self)
@@ -60,16 +68,14 @@ class Model:
         return describe_design(Design(data, self))
 
 
-def _extended(preset: Mapping[str, Any], settings: Mapping[str, Any]) -> Model:
-    """The user's formulas and priors add to the preset's, and win where both speak."""
+def _extended(formulas: Mapping[str, str], settings: Mapping[str, Any]) -> Model:
+    """The published priors and these formulas, wherever the user's own settings are silent."""
     stated = Model(**settings)
-    formulas = {name: each for name, each in preset["formulas"].items() if name not in stated.fixed}
-    priors = {name: each for name, each in preset["priors"].items() if name not in stated.fixed}
-    for name, own in stated.priors.items():
-        restates_intercept = isinstance(own, str) or {"intercept", "typical"} & set(map(str.lower, own))
-        keeps_preset = isinstance(own, Mapping) and isinstance(priors.get(name), Mapping) and not restates_intercept
-        priors[name] = {**priors[name], **own} if keeps_preset and isinstance(own, Mapping) else own
-    return Model(**{**settings, "formulas": formulas | dict(stated.formulas), "priors": priors})
+    fixed, priors = set(map(folded, stated.fixed)), stated.flat_priors()
+    spoken = {folded(key).replace(".intercept", ".typical") for key in priors} | {f"{name}.typical" for name in fixed}
+    formulas = {name: each for name, each in formulas.items() if name not in {*fixed, *map(folded, stated.formulas)}}
+    published = {key: each for key, each in _PUBLISHED_PRIORS.items() if folded(key) not in spoken}
+    return Model(**{**settings, "formulas": formulas | dict(stated.formulas), "priors": published | priors})
 
 
 _PUBLISHED_PRIORS = {
@@ -77,7 +83,7 @@ _PUBLISHED_PRIORS = {
     "slopes": "Normal(0, 1)",
     "sd": "Exponential(3)",
     "correlation": "LKJ(3)",
-    "sensitivity": {"typical": "Exponential(1)"},
+    "sensitivity.typical": "Exponential(1)",
 }
 
 
@@ -86,7 +92,7 @@ def ewa(**settings: Any) -> Model:
 
     Takes any setting of `Model`. `baseline=<option>` ignores that option's cues, as the published code does.
     """
-    return _extended({"formulas": {"sensitivity": "1"}, "priors": _PUBLISHED_PRIORS}, settings)
+    return _extended({"sensitivity": "1"}, settings)
 
 
 @checked
@@ -96,7 +102,7 @@ def ewa_ilv(*, age: str, **settings: Any) -> Model:
         raise InputError(f"The column {age!r} cannot be used in a formula. Rename it without the backtick.")
     aged = f"1 + `{age}` + (1 | {INDIVIDUAL})"
     formulas = {"sensitivity": "1", "updating": aged, "social_weight": aged}
-    return _extended({"formulas": formulas, "priors": _PUBLISHED_PRIORS}, settings)
+    return _extended(formulas, settings)
 
 
 PRESETS: dict[str, Callable[..., Model]] = {"ewa": ewa, "ewa-ilv": ewa_ilv}

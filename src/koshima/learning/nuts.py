@@ -16,6 +16,7 @@ import numpy as np
 
 from koshima.arrays import Floats
 from koshima.learning.posterior import Density, callbacks
+from koshima.sweeps.workers import Stopped
 
 # nutpie's name for each statistic, and ArviZ's.
 _STATISTICS = {
@@ -37,10 +38,6 @@ class Tuning:
     draws: int
     target_accept: float
     most_depth: int
-
-
-class Stopped(Exception):
-    """The chain was told to stop."""
 
 
 @functools.cache

@@ -24,6 +24,10 @@ def keys_for(parameter: str) -> list[str]:
     return [parameter, ALL_BIASES] if parameter.startswith("bias_") else [parameter]
 
 
+def _term_keys(parameter: str, term: str, *general: str) -> list[str]:
+    return [f"{name}.{each}" for name in keys_for(parameter) for each in (term, term.split("[")[0], *general)]
+
+
 def default_intercept(parameter: str, link: int, unit: float) -> Prior:
     """`unit` is 1 / a usual payoff for sensitivity, and the size of a large value for an identity link."""
     if parameter == "sensitivity":
@@ -50,10 +54,8 @@ DEFAULT_CORRELATION = Prior("LKJ", (3.0,))
 class StatedPriors:
     """A model's priors, which remembers what was asked for, so that a misspelt key is not ignored."""
 
-    def __init__(self, priors: Mapping[str, str | Mapping[str, str]]) -> None:
-        self._stated: dict[str, str] = {}
-        for key, value in priors.items():
-            self._stated |= {key: value} if isinstance(value, str) else {f"{key}.{k}": v for k, v in value.items()}
+    def __init__(self, priors: Mapping[str, str]) -> None:
+        self._stated = dict(priors)
         self._spelling = {term_key(key): key for key in self._stated}
         self._offered = list(GENERAL_KEYS)
 
@@ -73,9 +75,11 @@ class StatedPriors:
             keys |= own
         return self._first(keys | {INTERCEPT: "real"})
 
+    def level(self, parameter: str, term: str) -> Prior | None:
+        return self._first(dict.fromkeys(_term_keys(parameter, term), "real"))
+
     def slope(self, parameter: str, term: str) -> Prior | None:
-        names = [f"{name}.{each}" for name in keys_for(parameter) for each in (term, term.split("[")[0], "slopes")]
-        return self._first(dict.fromkeys([*names, "slopes"], "real"))
+        return self._first(dict.fromkeys([*_term_keys(parameter, term, "slopes"), "slopes"], "real"))
 
     def sd(self, parameter: str, term: str) -> Prior | None:
         names = [f"{name}.{each}" for name in keys_for(parameter) for each in (term, "sd")]

@@ -56,6 +56,7 @@ class Rule:
     cues: tuple[str, ...]
     traits: tuple[str, ...] | None  # None if the strategy D is not in use
     initial_parameters: tuple[str | None, ...]  # by option
+    dormant: frozenset[str]  # social parameters that this model or these data leave out
 
     @property
     def names(self) -> list[str]:
@@ -119,6 +120,7 @@ def learning_rule(model: Model, information: Information) -> Rule:
         raise InputError(f"{min(set(cues) & set(traits or ()))!r} names both a cue and a trait. Rename one.")
 
     initial = _initial_parameters(model, information.options)
+    share = "share_" + "_".join(information.traits or ["demonstrators"])
     links = {"sensitivity": LOG, "updating": LOGIT}
     if tallies or copies:
         links["social_weight"] = LOGIT
@@ -126,10 +128,16 @@ def learning_rule(model: Model, information: Information) -> Rule:
         links["conformity"] = IDENTITY if model.signed_conformity else LOG
     links |= {f"bias_{name}": IDENTITY for name in (*cues, *(traits or ()))}
     if tallies and copies:
-        links["share_" + "_".join(traits or ["demonstrators"])] = LOGIT
+        links[share] = LOGIT
     if model.sticky:
         links["stickiness"] = IDENTITY
     if model.lapse:
         links["lapse"] = LOGIT
     links |= {name: IDENTITY for name in initial if name}
-    return Rule(links, tallies, frequency, cues, traits, initial)
+    social = [
+        "social_weight",
+        "conformity",
+        *(f"bias_{name}" for name in (*information.cues, *(information.traits or ()))),
+    ]
+    dormant = {*social, *[share] * (information.traits is not None)} - set(links)
+    return Rule(links, tallies, frequency, cues, traits, initial, frozenset(map(folded, dormant)))

@@ -1,0 +1,96 @@
+"""One look for every plot, legible to colour-blind readers and in grey."""
+
+import functools
+import io
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from koshima.errors import InputError
+from koshima.files import write_files
+from koshima.settings import checked
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe & Ito's palette.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+MARKERS = "osD^vP*X"
+DASHES = ("-", "--", "-.", ":")
+GREY = "#777777"
+MOST_PANELS = 60
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # users' names are text
+}
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows it without pyplot."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png", dpi=110)
+        return picture.getvalue()
+
+
+def plot(function: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Check a plot's arguments, and draw it in our style."""
+
+    @functools.wraps(function)
+    def styled(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with matplotlib.rc_context(_STYLE):
+            return checked(function)(*args, **kwargs)
+
+    return styled
+
+
+def panels(count: int, size: tuple[float, float], columns: int = 3, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    """`size` is that of one panel, in inches."""
+    if count > MOST_PANELS:
+        raise InputError(f"The plot would have {count:,} panels, and the limit is {MOST_PANELS}. Plot a part.")
+    columns = min(count, columns)
+    rows = math.ceil(count / columns)
+    figure = _Figure((size[0] * columns + 0.5, size[1] * rows + 0.5), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
+    for unused, above in zip(axes[count:], axes[count - columns :], strict=False):
+        unused.remove()
+        above.tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+def series_style(at: int, count: int, is_ordered: bool = False) -> dict[str, Any]:
+    """Colour is never the only cue."""
+    shaded = is_ordered or count > len(COLOURS)
+    colour = matplotlib.colormaps["viridis"](0.85 * at / max(count - 1, 1)) if shaded else COLOURS[at]
+    return {"color": colour, "linestyle": DASHES[at % len(DASHES)]}
+
+
+def band(axes: Axes, x: Any, estimates: Any, label: str | None = None, **style: Any) -> None:
+    """The line of `estimates["mean"]` within its "lower" and "upper"."""
+    axes.fill_between(x, estimates["lower"], estimates["upper"], color=style["color"], alpha=0.18, linewidth=0)
+    style.setdefault("marker", "o" if len(x) == 1 else "")
+    axes.plot(x, estimates["mean"], label=label, **style)
+
+
+def check_picture_path(path: Path) -> None:
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(PICTURE_SUFFIXES)}.")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    check_picture_path(path)
+
+    def write(file: Any) -> None:
+        figure.savefig(file, format=path.suffix.lower()[1:], dpi=150)
+
+    write_files({path: write})

@@ -1,0 +1,179 @@
+"""The memory behind the kernels. It grows as a run needs, so no size is a cap on any result."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from koshima.arrays import Floats, Ints
+from koshima.compiled.lanes import WIDTH, padded
+from koshima.compiled.records import Packed, aligned_zeros
+from koshima.errors import InputError
+from koshima.urns.kernels import records, ticks
+from koshima.urns.kernels.records import Batch, Colours, Generator, Log, People, Rules, Scratch, World
+from koshima.urns.networks import COMPLETE, neighbours
+from koshima.urns.scenario import Scenario
+from koshima.urns.theories import mean_chance
+
+MOST_ARM_BYTES = 8 * 10**9
+# A few hundredths of a second, after which Python can report progress or hear Ctrl-C.
+_STEPS_AT_ONCE = 10_000_000
+
+
+def _counter(value: int = 0) -> Ints:
+    """On a cache line of its own, which another thread's engine cannot share."""
+    counter = aligned_zeros(WIDTH).view(np.int64)[:1]
+    counter[0] = value
+    return counter
+
+
+def _people(room: int, arm_room: int) -> People:
+    if room * arm_room * 24 > MOST_ARM_BYTES:
+        raise InputError(
+            f"The urns have outgrown the limit of {MOST_ARM_BYTES // 10**9} GB. Use fewer researchers or ticks."
+        )
+    floats = {name: aligned_zeros(room) for name in ("alive", "total", "lightest", "wins", "born", "first_trial")}
+    ints = {name: aligned_zeros(room).view(np.int64) for name in ("arms", "follows", "identity", "is_newton")}
+    floats["lightest"][:], ints["follows"][:] = np.inf, records.NOBODY
+    fields: dict[str, Any] = floats | ints
+    arm = aligned_zeros((room // WIDTH, arm_room, 3, WIDTH))
+    return People(_counter(), _counter(), _counter(), room, arm_room, arm, **fields)
+
+
+def _colours(room: int) -> Colours:
+    holders, serial, votes = np.zeros((3, room), np.int64)
+    return Colours(_counter(1), _counter(), _counter(), room, np.zeros(room), holders, serial, votes)
+
+
+def _scratch(room: int) -> Scratch:
+    return Scratch(
+        outcome=aligned_zeros(WIDTH + room),
+        efficiency=aligned_zeros(room),
+        cumulative=aligned_zeros(room),
+        lane_ends=aligned_zeros(1 + WIDTH),
+        everyone=np.arange(room),
+        chosen=aligned_zeros(room + 1).view(np.int64),
+        heaviest=aligned_zeros(room),
+        accuracy=aligned_zeros(room),
+    )
+
+
+def _rules(scenario: Scenario, people: People, nodes: int) -> Rules:
+    first_neighbour, neighbour = neighbours(scenario.network, nodes)
+    scales = {"exponential": scenario.mean, "gamma": 1 / scenario.rate, "uniform": 1.0, "constant": scenario.chance}
+    by_wins = scenario.efficiency == "wins"
+    return Rules(
+        researchers=scenario.researchers,
+        distribution=records.DISTRIBUTIONS.index(scenario.distribution),
+        shape=scenario.shape,
+        scale=scales[scenario.distribution],
+        mean_chance=mean_chance(scenario),
+        social=records.SOCIAL_KINDS.index(scenario.social),
+        social_rate=scenario.social_rate,
+        forget_rate=scenario.forget_rate,
+        discount=scenario.discount,
+        mortality=scenario.mortality,
+        arrival=scenario.arrival,
+        mutation=scenario.mutation,
+        ideologues=scenario.ideologues,
+        newton_at=records.NEVER if scenario.newton_at is None else scenario.newton_at,
+        inherits_age=scenario.clone_age == "inherit",
+        rewire=records.REWIRING.index(scenario.rewire),
+        copies_anyone=scenario.copy_from == "anyone",
+        target_accuracy=math.nan if scenario.target_accuracy is None else scenario.target_accuracy,
+        score=people.wins if by_wins else people.total,
+        since=people.first_trial if by_wins else people.born,
+        black_in_score=float(scenario.efficiency == "urn" and not scenario.ideologues),
+        on_network=scenario.network != COMPLETE and nodes > 0,
+        first_neighbour=first_neighbour,
+        neighbour=neighbour,
+    )
+
+
+def new_batch(seeds: Ints, record_at: Ints, measures: Floats, reached_at: Floats, is_set_up: bool = False) -> Batch:
+    return Batch(
+        len(seeds), seeds, len(record_at), record_at, measures, reached_at, _counter(), _counter(), _counter(is_set_up)
+    )
+
+
+class Engine:
+    """One world, for one thread. With `events`, it keeps that many of the latest."""
+
+    def __init__(self, scenario: Scenario, events: int = 0, arm_room: int = 19, spare_colours: int = 4096) -> None:
+        self.scenario, self._spare_colours = scenario, spare_colours
+        people = _people(padded(scenario.researchers + 1 + ticks.SPARE_PLACES), arm_room)
+        self._packed = Packed(
+            World(
+                rules=_rules(scenario, people, scenario.researchers),
+                people=people,
+                colours=_colours(self._colour_room(people.room, people.room)),
+                scratch=_scratch(people.room),
+                random=Generator(aligned_zeros(4 * WIDTH), aligned_zeros(records.RANDOM_BUFFER), _counter()),
+                log=Log(events, _counter(), np.zeros((events, len(records.EVENT_FIELDS)))),
+                tick=_counter(),
+                unit=aligned_zeros(WIDTH)[:1],
+                reached_at=aligned_zeros(WIDTH)[:1],
+            )
+        )
+
+    @property
+    def world(self) -> World:
+        return self._packed.record
+
+    def _colour_room(self, held: int, room: int) -> int:
+        return 4 * (held + room) + ticks.SPARE_PLACES + self._spare_colours
+
+    def _make_room(self) -> None:
+        world, old = self.world, self.world.people
+        room = old.room if old.size[0] + 2 * ticks.SPARE_PLACES <= old.room else padded(old.room * 3 // 2 + WIDTH)
+        arm_room = old.arm_room if old.most_arms[0] + ticks.SPARE_ARMS <= old.arm_room else old.arm_room * 3 // 2 | 1
+        if (room, arm_room) != (old.room, old.arm_room):
+            people, scratch = _people(room, arm_room), _scratch(room)
+            for before, after in zip(old, people, strict=True):
+                if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
+                    after[tuple(map(slice, before.shape))] = before
+            by_wins = world.rules.score is old.wins
+            score, since = (people.wins, people.first_trial) if by_wins else (people.total, people.born)
+            world = world._replace(people=people, scratch=scratch, rules=world.rules._replace(score=score, since=since))
+        if world.colours.next[0] + room + ticks.SPARE_PLACES > world.colours.room:
+            world = world._replace(colours=self._renumbered(world))
+        self._packed = Packed(world)
+
+    def _renumbered(self, world: World) -> Colours:
+        """Drop the colours that nobody holds, and keep the rest in order."""
+        old = world.colours
+        held = np.flatnonzero(old.holders[: old.next[0]])
+        colours, kept = _colours(self._colour_room(len(held), world.people.room)), slice(1, len(held) + 1)
+        colours.next[0], colours.ever[0], colours.held[0] = len(held) + 1, old.ever[0], len(held)
+        colours.chance[kept], colours.holders[kept] = old.chance[held], old.holders[held]
+        colours.serial[kept] = old.serial[held]
+        number = np.zeros(old.room)
+        number[held] = np.arange(1, len(held) + 1)
+        in_urns = world.people.arm[:, : world.people.most_arms[0], records.COLOUR // WIDTH]
+        in_urns[:] = number[in_urns.astype(np.int64)]
+        return colours
+
+    def run(self, batch: Batch, on_pause: Callable[[], None] = lambda: None) -> None:
+        packed = Packed(batch)
+        while (status := ticks.advance(self._packed.address, packed.address, _STEPS_AT_ONCE)) != ticks.FINISHED:
+            if status == ticks.NEEDS_ROOM:
+                self._make_room()
+            on_pause()
+
+    def change(self, scenario: Scenario, adds_newton: bool) -> None:
+        """Take up new settings between ticks. A named network is laid over those alive."""
+        count = int(self.world.people.size[0])
+        if not isinstance(scenario.network, str) and count != scenario.researchers:
+            raise InputError(f"The network has {scenario.researchers:,} places, but {count:,} researchers are alive.")
+        clears_links = (scenario.social, scenario.network) != (self.scenario.social, self.scenario.network)
+        self._make_room()
+        self.scenario = scenario
+        self._packed = Packed(self.world._replace(rules=_rules(scenario, self.world.people, count)))
+        ticks.take_up_rules(self._packed.address, clears_links, adds_newton)
+
+    def measure(self) -> Floats:
+        """MEASURES now. Also leaves each researcher's accuracy and heaviest colour in the scratch."""
+        measures = np.zeros(len(records.MEASURES))
+        ticks.measure_now(self._packed.address, measures)
+        return measures

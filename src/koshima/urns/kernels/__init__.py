@@ -1,0 +1,1 @@
+"""The compiled code of the urn model. Nothing here validates or allocates."""

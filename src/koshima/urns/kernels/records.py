@@ -1,0 +1,147 @@
+"""The arrays that the engine reads and writes. A number that changes is an array of length 1.
+
+Eight researchers make a *block*, one to a lane. An *arm* is one colour in one urn. Arms are kept
+roughly heaviest first, so that a draw seldom looks past the first four.
+
+Discounting never touches old balls. Instead `unit`, the stored weight of a new ball and of the black
+one, grows by 1 / discount each tick, and every weight is read relative to it.
+"""
+
+from typing import NamedTuple
+
+from koshima.arrays import Floats, Ints
+from koshima.compiled.lanes import WIDTH
+from koshima.compiled.records import unpacker
+
+DISTRIBUTIONS = ("exponential", "gamma", "uniform", "constant")
+EXPONENTIAL, GAMMA, UNIFORM, CONSTANT = range(4)
+SOCIAL_KINDS = ("none", "visits", "attachment", "moran")
+NONE, VISITS, ATTACHMENT, MORAN = range(4)
+REWIRING = ("drop", "keep", "compare")
+DROP, KEEP, COMPARE = range(3)
+EVENTS = ("visited", "adopted", "followed", "left", "cloned", "died", "joined")
+VISITED, ADOPTED, FOLLOWED, LEFT, CLONED, DIED, JOINED = range(7)
+EVENT_FIELDS = ("tick", "kind", "researcher", "other", "chance")
+MEASURES = ("accuracy", "arms", "researchers", "theories", "win_chance", "consensus")
+
+NOBODY = -1
+NEVER = -1
+WEIGHT, CHANCE, COLOUR, ARM = 0, WIDTH, 2 * WIDTH, 3 * WIDTH  # offsets within an arm, and its size
+ARMS_AT_ONCE = 4
+RANDOM_BUFFER = 32 * WIDTH
+
+
+class Generator(NamedTuple):
+    state: Floats  # [4, lane]: the bits of eight SFC64 generators
+    buffer: Floats  # [RANDOM_BUFFER]: uniform on [0, 1)
+    used: Ints
+
+
+class Rules(NamedTuple):
+    researchers: int
+    distribution: int
+    shape: float
+    scale: float  # of X; or the chance itself, if that is constant
+    mean_chance: float
+    social: int
+    social_rate: float
+    forget_rate: float
+    discount: float
+    mortality: float
+    arrival: float
+    mutation: float
+    ideologues: int
+    newton_at: int
+    inherits_age: int
+    rewire: int
+    copies_anyone: int
+    target_accuracy: float  # NaN for none
+    # Efficiency is (score + black_in_score · unit) / (tick − since). Both arrays are fields of `People`.
+    score: Floats
+    since: Floats
+    black_in_score: float
+    on_network: int
+    first_neighbour: Ints  # [researcher + 1]
+    neighbour: Ints
+
+
+class People(NamedTuple):
+    """By researcher. The living come first, and the rest of every array is blank."""
+
+    size: Ints
+    ever: Ints  # how many have lived, which gives the next one's identity
+    most_arms: Ints
+    room: int
+    arm_room: int
+    arm: Floats  # [block, arm, (weight, chance, colour), lane]; colour 0 is an empty arm
+    arms: Ints
+    alive: Floats  # 1 or 0
+    total: Floats  # of the coloured weights
+    lightest: Floats  # at most the weight of her lightest arm
+    wins: Floats
+    born: Floats  # her age is the tick less this
+    first_trial: Floats  # her trials are the tick less this
+    follows: Ints
+    identity: Ints
+    is_newton: Ints
+
+
+class Colours(NamedTuple):
+    """By colour, from 1, in order of invention. Python renumbers them when the table is full."""
+
+    next: Ints
+    ever: Ints
+    held: Ints  # how many have a holder
+    room: int
+    chance: Floats
+    holders: Ints
+    serial: Ints  # a name that renumbering leaves alone
+    votes: Ints  # 0 between measurements
+
+
+class Scratch(NamedTuple):
+    outcome: Floats  # [WIDTH + researcher]: the colour tried, negated on a loss; the first WIDTH stay 0
+    efficiency: Floats  # [researcher]
+    cumulative: Floats  # [block, lane]: efficiencies summed down each lane
+    lane_ends: Floats  # [1 + lane]: the lanes' totals, summed across
+    everyone: Ints  # 0, 1, 2, …
+    chosen: Ints  # [researcher + 1]
+    heaviest: Floats  # [researcher]
+    accuracy: Floats  # [researcher]
+
+
+class Log(NamedTuple):
+    """The latest events, in a ring."""
+
+    room: int  # 0 when nobody watches
+    written: Ints
+    event: Floats  # [event, EVENT_FIELDS]
+
+
+class World(NamedTuple):
+    rules: Rules
+    people: People
+    colours: Colours
+    scratch: Scratch
+    random: Generator
+    log: Log
+    tick: Ints
+    unit: Floats
+    reached_at: Floats  # the first tick with the target accuracy, or NaN
+
+
+class Batch(NamedTuple):
+    """Replicates to run, and where their measures go."""
+
+    replicates: int
+    seed: Ints  # [replicate]
+    records: int
+    record_at: Ints  # [record]: rising ticks; a replicate ends at the last
+    measures: Floats  # [replicate, record, measure]
+    reached_at: Floats  # [replicate]
+    replicate: Ints
+    record: Ints
+    is_set_up: Ints
+
+
+unpack_world, unpack_batch = unpacker(World), unpacker(Batch)

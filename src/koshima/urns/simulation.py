@@ -1,0 +1,160 @@
+"""One run that can be stepped, read and changed."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Floats, Ints
+from koshima.errors import InputError
+from koshima.provenance import chosen_seed
+from koshima.settings import check_range, checked
+from koshima.urns.engine import Engine, new_batch
+from koshima.urns.kernels.records import EVENT_FIELDS, EVENTS, MEASURES, NOBODY
+from koshima.urns.scenario import MOST_TICKS, Scenario
+
+
+class Arms(NamedTuple):
+    """Every colour in every urn, by researcher and then from the oldest theory."""
+
+    place: Ints  # of the researcher among the living
+    theory: Ints
+    chance: Floats
+    weight: Floats
+
+
+class Simulation:
+    """With the same seed it is the first replicate of `run`, however it is stepped or read.
+
+    It keeps the latest `events` events, for `Simulation.events`.
+    """
+
+    @checked
+    def __init__(self, scenario: Scenario, *, seed: int | None = None, events: int = 10_000) -> None:
+        check_range("events", events, 0, 10**7)
+        self.seed, self._initial = chosen_seed(seed), dataclasses.replace(scenario, changes=())
+        self._planned, self._made = scenario.timed_changes()[::-1], list[dict[str, Any]]()
+        self._engine = Engine(self._initial, events)
+        self._run(np.zeros(0, np.int64), np.zeros((0, len(MEASURES))), is_set_up=False)
+        self._make_planned_changes()
+
+    @property
+    def tick(self) -> int:
+        return int(self._engine.world.tick[0])
+
+    @property
+    def scenario(self) -> Scenario:
+        """The settings now in force."""
+        return self._engine.scenario
+
+    @property
+    def history(self) -> Scenario:
+        """The scenario that replays this run so far from its seed, with every change made in it."""
+        return dataclasses.replace(self._initial, ticks=max(self.tick, 1), changes=self._made)
+
+    @property
+    def time_to_target(self) -> float:
+        """The first tick with the scenario's target accuracy, or NaN."""
+        return float(self._engine.world.reached_at[0])
+
+    def _run(
+        self, record_at: Ints, out: Floats, is_set_up: bool = True, on_pause: Callable[[], None] = lambda: None
+    ) -> None:
+        self._engine.run(new_batch(np.array([self.seed]), record_at, out, np.zeros(1), is_set_up), on_pause)
+
+    def _make_planned_changes(self) -> None:
+        while self._planned and self._planned[-1][0] == self.tick:
+            self.change(**self._planned.pop()[1])
+
+    def record(self, ticks: Ints, on_pause: Callable[[], None] = lambda: None) -> Floats:
+        """Run on through these rising ticks, and give MEASURES at each."""
+        ticks = np.array(ticks, np.int64)
+        if (np.diff(ticks, prepend=self.tick) <= 0).any():
+            raise InputError(f"The ticks to record must rise, and come after the current tick, {self.tick:,}.")
+        measures, done = np.zeros((len(ticks), len(MEASURES))), 0
+        while done < len(ticks):
+            stop = min(ticks[-1], self._planned[-1][0]) if self._planned else ticks[-1]
+            end = int(np.searchsorted(ticks, stop, "right"))
+            self._run(ticks[done:end], measures[done:end], on_pause=on_pause)
+            if self.tick < stop:
+                self._run(np.array([stop]), np.zeros(len(MEASURES)), on_pause=on_pause)
+            self._make_planned_changes()
+            done = end
+        return measures
+
+    @checked
+    def step(self, ticks: int = 1) -> dict[str, float]:
+        """Run on, and give the measures of the last tick."""
+        check_range("ticks", ticks, 1, MOST_TICKS)
+        return dict(zip(MEASURES, self.record(np.array([self.tick + ticks]))[0].tolist(), strict=True))
+
+    def change(self, **settings: Any) -> None:
+        """Change any settings but `researchers` and `ticks`. A bad value raises, and changes nothing."""
+        scenario = self.scenario.changed(settings)
+        self._engine.change(scenario, "newton_at" in settings and scenario.newton_at == self.tick)
+        values = {name: getattr(scenario, name) for name in settings}
+        self._made.append(
+            {"tick": self.tick} | {name: False if each is None else each for name, each in values.items()}
+        )
+
+    def add_newton(self) -> None:
+        self.change(newton_at=self.tick)
+
+    def measures(self) -> dict[str, float]:
+        return dict(zip(MEASURES, self._engine.measure().tolist(), strict=True))
+
+    def researcher_columns(self) -> dict[str, Any]:
+        """`researchers`, as arrays."""
+        self._engine.measure()
+        world = self._engine.world
+        people, living = world.people, slice(world.people.size[0])
+        follows = people.follows[living]
+        return {
+            "researcher": people.identity[living].copy(),
+            "age": (self.tick + 1 - people.born[living]).astype(np.int64),
+            "weight": people.total[living] / world.unit[0] + (not self.scenario.ideologues),
+            "wins": people.wins[living].astype(np.int64),
+            "accuracy": world.scratch.accuracy[living].copy(),
+            "arms": people.arms[living].copy(),
+            "follows": np.where(follows == NOBODY, NOBODY, people.identity[follows]),
+            "is_newton": people.is_newton[living].astype(bool),
+        }
+
+    def researchers(self) -> pd.DataFrame:
+        """One row each. `weight` is that of the whole urn, black included, and `follows` is −1 for nobody."""
+        return pd.DataFrame(self.researcher_columns())
+
+    def arms(self) -> Arms:
+        """`urns`, as arrays."""
+        world = self._engine.world
+        people, most = world.people, int(world.people.most_arms[0])
+        weight, chance, colour = people.arm[:, :most].transpose(2, 0, 3, 1).reshape(3, people.room, most)
+        place, arm = np.nonzero(colour)
+        order = np.lexsort((colour[place, arm], place))
+        held = place[order], arm[order]
+        theory = world.colours.serial[colour[held].astype(np.int64)]
+        return Arms(held[0], theory, chance[held], weight[held] / world.unit[0])
+
+    def urns(self) -> pd.DataFrame:
+        """One row for each theory in each urn: its true `chance`, and its `weight` beside black's 1."""
+        place, theory, chance, weight = self.arms()
+        researcher = self._engine.world.people.identity[place]
+        return pd.DataFrame({"researcher": researcher, "theory": theory, "chance": chance, "weight": weight})
+
+    def links(self) -> pd.DataFrame:
+        """Who follows whom."""
+        return self.researchers().query("follows >= 0")[["researcher", "follows"]].reset_index(drop=True)
+
+    def event_rows(self, most: int) -> Floats:
+        """The latest events, oldest first, as EVENT_FIELDS."""
+        log = self._engine.world.log
+        count = int(log.written[0])
+        return log.event[np.arange(count - min(count, log.room, most), count) % max(log.room, 1)]
+
+    def events(self) -> pd.DataFrame:
+        """The latest visits, changes of target, births and deaths. `chance` is that of a theory adopted."""
+        table = pd.DataFrame(self.event_rows(self._engine.world.log.room), columns=list(EVENT_FIELDS))
+        table = table.astype(dict.fromkeys(EVENT_FIELDS[:4], int))
+        return table.assign(kind=np.array(EVENTS)[table["kind"]])
