@@ -12,6 +12,10 @@ class SettingError(InputError):
     """A keyword is unknown, missing or of the wrong kind. Whoever read it from a file adds which file."""
 
 
+class UnidentifiedError(InputError):
+    """These data cannot inform some parameter at all."""
+
+
 class ConvergenceWarning(UserWarning):
     """A fit failed its own checks."""
 

@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
+import tomli_w
+
 from koshima.errors import InputError, SettingError, listing, shortened, suggestion
 from koshima.files import read_text
 
@@ -149,3 +151,14 @@ def read_toml(path: Path) -> dict[str, Any]:
             f"{path} is not valid TOML: {error}. Text needs straight quotes, true and false are lower case, "
             "and a path needs / or single quotes."
         ) from None
+
+
+def toml_text(document: Mapping[str, Any]) -> str:
+    """Keys become text, and None is left out, since TOML has neither."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key): plain(each) for key, each in value.items() if each is not None}
+        return [plain(each) for each in value] if isinstance(value, list | tuple) else value
+
+    return tomli_w.dumps(plain(document))

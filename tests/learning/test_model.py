@@ -120,7 +120,7 @@ def test_printing_shows_equations_and_priors(data):
         ({"formulas": {"updating": "1 + (age"}}, "cannot be evaluated"),
         ({"priors": {"intercepts": "Normal(0, 1)"}}, "Did you mean 'Intercept'"),
         ({"priors": {"updating": {"age": "Normal(0, 1)"}}}, "priors.updating.age is not a term"),
-        ({"priors": {"sd": "Normal(1, 1)"}}, "not a prior for that"),
+        ({"priors": {"sd": "Normal(1, 1)"}}, "not a distribution for that"),
         ({"priors": {"sd": "Exponential(-1)"}}, "rate must be above 0"),
         ({"priors": {"Intercept": "Normal(0)"}}, r"Normal\(mean, sd\)"),
         ({"fixed": {"updating": 2}}, "from 0 to 1"),

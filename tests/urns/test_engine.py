@@ -9,9 +9,9 @@ from test_right_answers import random_scenario
 
 import koshima as ks
 from koshima.compiled.records import Packed, unpacker
+from koshima.networks import neighbours
 from koshima.urns import engine
 from koshima.urns.kernels import chance, records
-from koshima.urns.networks import neighbours
 from koshima.urns.scenario_file import scenario_text
 
 unpack_generator = unpacker(records.Generator)

@@ -1,8 +1,14 @@
 """A model joined to its data."""
 
+import copy
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
+from koshima.arrays import Floats, Ints
 from koshima.data.choices import Choices
+from koshima.errors import InputError, listing
 from koshima.learning.evidence import (
     gather_evidence,
     information_in,
@@ -12,7 +18,14 @@ from koshima.learning.evidence import (
 )
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
-from koshima.learning.rule import learning_rule
+from koshima.learning.rule import Rule, learning_rule
+
+
+def parameter_units(rule: Rule, payoffs: Floats, cue_sizes: Mapping[str, float]) -> dict[str, float]:
+    """The size of a usual value, for the parameters that have a unit."""
+    usual_payoff = float(np.abs(payoffs[payoffs != 0]).mean()) if payoffs.any() else 1.0
+    units = {f"bias_{name}": 1 / size for name, size in cue_sizes.items()} | {"sensitivity": 1 / usual_payoff}
+    return units | {name: usual_payoff for name in rule.initial_parameters if name}
 
 
 class Design:
@@ -21,15 +34,42 @@ class Design:
         self.rule = learning_rule(model, information_in(data))
         largest = largest_values(data, self.rule)
         self.divisors = largest if data.scale_cues else dict.fromkeys(largest, 1.0)
-        self.evidence = gather_evidence(data, model, self.rule, self.divisors)
+        self.evidence = gather_evidence(data, data.trial == 0, model, self.rule, self.divisors)
         self.initial = initial_attractions(data, model)
 
-        rewards = np.abs(data.payoff[data.payoff != 0])
-        self.usual_payoff = float(rewards.mean()) if len(rewards) else 1.0
-        units = {f"bias_{name}": self.divisors[name] / size for name, size in largest.items()}
-        units |= {name: self.usual_payoff for name in self.rule.initial_parameters if name}
-        units["sensitivity"] = 1 / self.usual_payoff
+        units = parameter_units(
+            self.rule, data.payoff, {name: size / self.divisors[name] for name, size in largest.items()}
+        )
         self.hierarchy = Hierarchy(model, self.rule, data.table, data.individual_column, units)
+
+    def applied_to(self, data: Choices) -> "Design":
+        """The same rule, terms and divisors, on other choices."""
+        if data.options != self.data.options:
+            raise InputError(
+                f"The new data must have the fit's options. Read it with options = [{listing(self.data.options, 200)}]."
+            )
+        needs = {"counts": data.counts is not None or self.data.counts is None or not self.rule.tallies}
+        needs |= {"demonstrators": data.demonstrators is not None or self.rule.traits is None}
+        needs |= {
+            name: name in {*data.cues, *(data.demonstrators.traits if data.demonstrators else ())}
+            for name in self.divisors
+        }
+        if missing := [name for name, present in needs.items() if not present]:
+            raise InputError(
+                f"The new data lack what the model learns from: {listing(missing)}. Read it as the fit's was."
+            )
+        design = copy.copy(self)
+        design.data, design.initial = data, initial_attractions(data, self.model)
+        design.evidence = gather_evidence(data, data.trial == 0, self.model, self.rule, self.divisors)
+        design.hierarchy = self.hierarchy.applied_to(data.table, data.individual_column)
+        return design
+
+    def with_outcomes(self, choice: Ints, payoff: Floats) -> "Design":
+        """The same situations and priors, with other choices made in them."""
+        design = copy.copy(self)
+        design.data = replace(self.data, choice=choice, payoff=payoff)
+        design.initial = initial_attractions(design.data, self.model)
+        return design
 
     @property
     def is_rewarded(self) -> bool:

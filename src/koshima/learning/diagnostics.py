@@ -43,7 +43,7 @@ def mixing(draws: Floats) -> pd.DataFrame:
     stats, chains = array_stats(), np.ascontiguousarray(np.moveaxis(draws, -1, 0))
     # One chain is compared with itself, half with half.
     halves = chains if draws.shape[0] > 1 else chains[:, 0, : draws.shape[1] // 2 * 2].reshape(len(chains), 2, -1)
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with np.errstate(all="ignore"):
         return pd.DataFrame({
             "mcse": stats.mcse(chains, method="mean"),
             "ess_bulk": stats.ess(chains, method="bulk"),
@@ -56,7 +56,7 @@ def worst_plain_r_hat(draws: Floats) -> float:
     """Without ranks, which is quick enough for every individual effect."""
     if draws.shape[0] < 2 or draws.shape[2] == 0:
         return 1.0
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with np.errstate(all="ignore"):
         return float(np.max(array_stats().rhat(np.moveaxis(draws, -1, 0), method="identity")))
 
 
@@ -73,6 +73,8 @@ class Verdict:
     at_most_depth: int
     draws: int
     mended: tuple[str, ...] = ()
+    in_conflict: tuple[str, ...] = ()  # with their priors
+    from_prior: tuple[str, ...] = ()
 
     @property
     def problems(self) -> list[str]:
@@ -105,7 +107,7 @@ class Verdict:
     def __str__(self) -> str:
         if self.converged:
             lines = [
-                f"The fit converged, and its estimates can be trusted: R-hat is at most {self.r_hat:.3f}, the "
+                f"The fit converged, so the sampler can be trusted: R-hat is at most {self.r_hat:.3f}, the "
                 f"{self.draws:,} draws are worth at least {self.ess:,.0f} independent ones, and none diverged."
             ]
         else:
@@ -116,7 +118,15 @@ class Verdict:
             )
         if self.mended:
             lines.append(f"On the way, koshima {', then '.join(self.mended)}.")
-        return "\n".join(lines)
+        return "\n".join(lines + self.prior_warnings)
+
+    @property
+    def prior_warnings(self) -> list[str]:
+        found = {
+            "The data conflict with the prior, which holds these estimates back; refit with a wider one": self.in_conflict,
+            "The data say little about these estimates, which mostly repeat their priors": self.from_prior,
+        }
+        return [f"{words}: {'; '.join(names)}." for words, names in found.items() if names]
 
 
 def judge(summary: pd.DataFrame, effects: Floats, statistics: Mapping[str, Any], mended: tuple[str, ...]) -> Verdict:

@@ -36,9 +36,11 @@ def largest_values(data: Choices, rule: Rule) -> dict[str, float]:
     return {name: float(np.abs(values).max()) or 1.0 for name, values in used.items()}
 
 
-def gather_evidence(data: Choices, model: Model, rule: Rule, divisors: Mapping[str, float]) -> Evidence:
-    rows, options = len(data), len(data.options)
-    attends = ((data.trial > 0) | model.social_first_choice)[:, None]
+def gather_evidence(
+    data: Choices, is_first: Flags, model: Model, rule: Rule, divisors: Mapping[str, float]
+) -> Evidence:
+    rows, options = len(is_first), len(data.options)
+    attends = (~is_first | model.social_first_choice)[:, None]
     features = np.zeros((rows, options, rule.frequency + len(rule.cues)))
     for at, name in enumerate(rule.cues, rule.frequency):
         features[:, :, at] = data.cues[name] / divisors[name]

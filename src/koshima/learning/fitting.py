@@ -3,7 +3,7 @@
 import functools
 import json
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from io import IOBase
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,14 @@ from koshima.files import check_readable, csv_text, write_files
 from koshima.learning import trace as traces
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe, quantiles
+from koshima.learning.draws import carried_over, flattened
 from koshima.learning.equations import prior_lines
 from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
 from koshima.learning.posterior import Draws, Posterior
+from koshima.learning.prediction import log_likelihoods, predictions
 from koshima.learning.sampling import Sampling, sample
+from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR, log_priors, named, prior_sensitivity
 from koshima.learning.summary import summarise
 from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
@@ -72,7 +75,7 @@ class Fit:
     @property
     def verdict(self) -> Verdict:
         stored = self._attribute("verdict")
-        return Verdict(**stored | {"mended": tuple(stored["mended"])})
+        return Verdict(**stored | {name: tuple(each) for name, each in stored.items() if isinstance(each, list)})
 
     @property
     def converged(self) -> bool:
@@ -108,6 +111,40 @@ class Fit:
         pairs = pd.DataFrame(traces.correlated_pairs(self.design.hierarchy), columns=["grouping", "first", "second"])
         return pairs.assign(**describe(self.draws.correlation, interval))
 
+    def prior_sensitivity(self) -> pd.DataFrame:
+        """How much each population estimate owes to its prior."""
+        return prior_sensitivity(self.design.hierarchy, self.draws)
+
+    @checked
+    def predict(
+        self, data: Choices | None = None, *, draws: int = 400, interval: float = DEFAULT_INTERVAL
+    ) -> xr.Dataset:
+        """Each option's probability before each choice, with its own and social parts, and its attraction.
+
+        In new `data`, individuals and groups that the fit knows keep their effects. Others are drawn from the population.
+        """
+        check_range("draws", draws, 1, 10**7)
+        check_range("interval", interval, 0, 1)
+        design, values = self.design, flattened(self.draws, draws)
+        if data is not None:
+            design = design.applied_to(data)
+            values = carried_over(values, self.design.hierarchy, design.hierarchy, np.random.default_rng(self.seed))
+        return predictions(design, values, interval)
+
+    def full_trace(self) -> xr.DataTree:
+        """`trace`, with the groups log_likelihood and log_prior, which are large and quick to make."""
+        posterior, draws = self.trace["posterior"].to_dataset(), self.draws
+        pointwise = np.empty((len(self.data), posterior.sizes["chain"], posterior.sizes["draw"]))
+        for rows, block in log_likelihoods(self.design, flattened(draws)):
+            pointwise[rows] = block.reshape(-1, *pointwise.shape[1:])
+        coords = {dim: posterior[dim] for dim in ("chain", "draw")}
+        terms = [f"{column.parameter}: {column.summary_term}" for column in self.design.hierarchy.columns]
+        trace = self.trace.copy()
+        trace["log_likelihood"] = xr.Dataset({"choice": ((*coords, "row"), np.moveaxis(pointwise, 0, -1))}, coords)
+        by_term = {"prior": ((*coords, "prior_term"), log_priors(self.design.hierarchy, draws))}
+        trace["log_prior"] = xr.Dataset(by_term, coords | {"prior_term": terms})
+        return trace
+
     def _write(self, file: IOBase) -> None:
         self.trace.to_netcdf(file, engine="h5netcdf")
 
@@ -136,14 +173,20 @@ class Fit:
 def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: Report) -> Fit:
     check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
     result = sample(Posterior(design), settings, seed, threads, report)
-    posterior = traces.posterior_group(design, result.draws)
+    posterior, sensitivity = (
+        traces.posterior_group(design, result.draws),
+        prior_sensitivity(design.hierarchy, result.draws),
+    )
+    verdict = result.verdict
+    if verdict.converged:
+        verdict = replace(verdict, in_conflict=named(sensitivity, CONFLICT), from_prior=named(sensitivity, FROM_PRIOR))
     statistics = {name: (("chain", "draw"), values) for name, values in result.statistics.items()}
     about = {
         "model": design.model.settings(),
         "priors": prior_lines(design),
         "settings": asdict(settings),
         "last_run": asdict(result.tuning),
-        "verdict": asdict(result.verdict),
+        "verdict": asdict(verdict),
         "versions": versions("nutpie", "formulae"),
     }
     attributes = {"koshima_fit_format": traces.FORMAT, "seed": seed, "converged": int(result.verdict.converged)}

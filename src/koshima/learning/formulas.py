@@ -6,7 +6,6 @@ A formula is data: it may name columns and a few functions, and nothing else is 
 import copy
 import functools
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +19,7 @@ from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
 from koshima.data.table import Table
-from koshima.errors import InputError, shortened, suggestion
+from koshima.errors import InputError, listing, shortened, suggestion
 
 INTERCEPT = "Intercept"
 MOST_FORMULA_CHARACTERS = 1000
@@ -123,7 +122,7 @@ def _frame(table: Table, variables: tuple[str, ...]) -> pd.DataFrame:
 
 def _checked_call(call: Any, *arguments: Any, **keywords: Any) -> Any:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with np.errstate(all="ignore"):
             return call(*arguments, **keywords)
     except InputError:
         raise
@@ -159,13 +158,20 @@ class Terms:
         self.columns: Mapping[str, Floats] = {} if text in ("0", "-1", "- 1") else {INTERCEPT: np.ones(len(table))}
         if text not in ("0", "1", "-1", "- 1"):
             self._written: dict[str, str] = _checked_call(_bracketed_calls, text)
-            self._matrix = _checked_call(_common_matrix, text, _frame(table, self.variables))
+            frame = _frame(table, self.variables)
+            self._levels = {str(name): each.cat.categories for name, each in frame.items() if each.dtype == "category"}
+            self._matrix = _checked_call(_common_matrix, text, frame)
             self.columns = {} if self._matrix is None else self._named_columns(self._matrix, table)
 
     def evaluate(self, table: Table) -> Mapping[str, Floats]:
         if self._matrix is None:
             return {name: np.ones(len(table)) for name in self.columns}
-        return self._named_columns(_checked_call(self._matrix.evaluate_new_data, _frame(table, self.variables)), table)
+        frame = _frame(table, self.variables)
+        for name, levels in self._levels.items():
+            problem = f"was not among the fitted levels of this factor: {listing(levels)}."
+            table.refuse(name, ~frame[name].isin(levels).to_numpy(), problem)
+            frame[name] = pd.Categorical(frame[name], levels, ordered=True)
+        return self._named_columns(_checked_call(self._matrix.evaluate_new_data, frame), table)
 
     def _named_columns(self, matrix: Any, table: Table) -> dict[str, Floats]:
         values = np.asarray(matrix.design_matrix, float).reshape(len(table), -1)

@@ -1,9 +1,10 @@
 """A model's formulas and priors, evaluated on a table: the columns of a multilevel regression."""
 
+import copy
 import functools
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ from koshima.learning.prior_choice import (
     keys_for,
 )
 from koshima.learning.priors import Prior
-from koshima.learning.rule import Rule, to_link
+from koshima.learning.rule import Rule, checked_link
 
 MOST_COLUMNS = 400
 
@@ -47,13 +48,10 @@ class Column:
     parameter: str
     term: str
     terms: Terms  # the sum that it is part of
+    covariate: Floats  # by row
     grouping: Grouping | None  # None for a population effect
     prior: Prior  # of the coefficient, or of the varying effects' SD
     centre: float = 0.0  # taken from the covariate while sampling, so that a default prior sits amid the data
-
-    @property
-    def covariate(self) -> Floats:
-        return self.terms.columns[self.term]
 
     @property
     def summary_term(self) -> str:
@@ -105,7 +103,7 @@ class Hierarchy:
         fixed = _by_parameter(model.fixed, rule.names, dormant, "fixed")
         if both := fixed.keys() & stated.keys():
             raise InputError(f"{min(both)} is fixed and also has a formula. Remove one of the two.")
-        self.fixed = {name: to_link(rule.links[name], value, f"fixed.{name}") for name, value in fixed.items()}
+        self.fixed = {name: checked_link(rule.links[name], value, f"fixed.{name}") for name, value in fixed.items()}
         self.formulas: dict[str, str] = {}
         columns: list[Column] = []
         for parameter in (name for name in rule.names if name not in fixed):
@@ -125,7 +123,7 @@ class Hierarchy:
         self.population = [column for column in columns if column.grouping is None]
         self.varying = [column for grouping in self.groupings for column in columns if column.grouping is grouping]
         self.columns = self.population + self.varying
-        self.families = self._families(model)
+        self.families, self.student_t = self._families(model), model.student_t
         self._priors.refuse_unused(dormant)
 
     @property
@@ -133,6 +131,37 @@ class Hierarchy:
         """The table's columns that the formulas use."""
         names = [name for column in self.columns for name in column.terms.variables]
         return list(dict.fromkeys([*names, *(name for grouping in self.groupings for name in grouping.columns)]))
+
+    def centring(self, coefficient: Floats) -> Floats:
+        """What to add to population coefficients, [..., column], to move intercepts to the covariates' centres."""
+        shift, parameters = np.zeros_like(coefficient), [column.parameter for column in self.population]
+        for at, column in enumerate(self.population):
+            if column.centre:  # a parameter's intercept is its first column
+                shift[..., parameters.index(column.parameter)] += column.centre * coefficient[..., at]
+        return shift
+
+    def applied_to(self, table: Table, individual_column: str) -> "Hierarchy":
+        """The same terms and priors, on other rows."""
+        values = {terms: terms.evaluate(table) for terms in {column.terms for column in self.columns}}
+        groupings: dict[Grouping | None, Grouping] = {}
+        for old in self.groupings:
+            names = [
+                individual_column if folded(name) == folded(self._individual_column) else name for name in old.columns
+            ]
+            level, levels = group_labels(table, tuple(names), individual_column)
+            groupings[old] = replace(old, level=level, levels=levels)
+        columns = {
+            old: replace(old, covariate=values[old.terms][old.term], grouping=groupings.get(old.grouping))
+            for old in self.columns
+        }
+        new = copy.copy(self)
+        new.groupings, new.columns = list(groupings.values()), list(columns.values())
+        new.population, new.varying = new.columns[: len(self.population)], new.columns[len(self.population) :]
+        new.families = [
+            Family(groupings[old.grouping], tuple(map(columns.__getitem__, old.columns)), old.prior)
+            for old in self.families
+        ]
+        return new
 
     def _grouping(self, columns: tuple[str, ...]) -> Grouping:
         columns = tuple(self._individual_column if name == INDIVIDUAL else name for name in columns)
@@ -158,18 +187,18 @@ class Hierarchy:
             if term in intercepts:
                 prior = self._priors.level(parameter, term) if term != INTERCEPT else None
                 prior = prior or intercept or default_intercept(parameter, link, unit)
-                columns.append(Column(parameter, term, terms, None, prior))
+                columns.append(Column(parameter, term, terms, covariate, None, prior))
             else:
                 prior = self._priors.slope(parameter, term) or default_slope(term_unit(terms, term))
                 centre = float(covariate.mean()) if INTERCEPT in terms.columns and intercept is None else 0.0
-                columns.append(Column(parameter, term, terms, None, prior, centre))
+                columns.append(Column(parameter, term, terms, covariate, None, prior, centre))
         for varying, names in formula.varying:
             if names == (INDIVIDUAL,) and len(self._table.labels(self._individual_column).names) == 1:
                 continue
             terms, grouping = self._terms(varying or "1"), self._grouping(names)
             for term in terms.columns:
                 prior = self._priors.sd(parameter, _sd_term(term, grouping)) or default_sd(term_unit(terms, term))
-                columns.append(Column(parameter, term, terms, grouping, prior))
+                columns.append(Column(parameter, term, terms, terms.columns[term], grouping, prior))
         return columns
 
     def _families(self, model: Model) -> list[Family]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from koshima.arrays import Flags, Floats
 from koshima.data.table import NO_LABEL
-from koshima.errors import InputError, listing
+from koshima.errors import UnidentifiedError, listing
 from koshima.learning.evidence import Evidence
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.rule import Rule
@@ -36,17 +36,17 @@ def _check_features(names: Sequence[str], features: Floats, present: Flags, fixe
         source = "the counts" if name == "conformity" else "its values"
         cause = f"follow exactly from those of {listing(others)}" if others else f"never differ among {among}"
         remedy = "Set frequency = false." if name == "conformity" else "Leave it out."
-        raise InputError(f"{name} cannot be estimated: {source} {cause}. {remedy}")
+        raise UnidentifiedError(f"{name} cannot be estimated: {source} {cause}. {remedy}")
 
 
 def check_identified(rule: Rule, hierarchy: Hierarchy, evidence: Evidence, is_rewarded: bool) -> None:
     fixed, watched = list(hierarchy.fixed), evidence.demonstrated != NO_LABEL
     if not is_rewarded and "sensitivity" not in fixed:
-        raise InputError(
+        raise UnidentifiedError(
             "sensitivity cannot be estimated: every payoff is 0. Check the payoff column, or leave it out."
         )
     if "social_weight" in rule.links and not (evidence.tallied.any() or watched.any()):
-        raise InputError(
+        raise UnidentifiedError(
             "social_weight cannot be estimated: nobody saw anything before a choice other than their first. "
             "Check the social columns, or set social = false."
         )
@@ -67,4 +67,4 @@ def check_identified(rule: Rule, hierarchy: Hierarchy, evidence: Evidence, is_re
                 )
                 if found:
                     cause = f"is collinear with {listing(found[1])}" if found[1] else "is 0 on every row"
-                    raise InputError(f"In the formula of {parameter}, the term {found[0]!r} {cause}. Remove it.")
+                    raise UnidentifiedError(f"In the formula of {parameter}, the term {found[0]!r} {cause}. Remove it.")

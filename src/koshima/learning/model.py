@@ -58,6 +58,11 @@ class Model:
         """Keywords that make this model again."""
         return asdict(self)
 
+    def stated_settings(self) -> dict[str, Any]:
+        """Only those that differ from the defaults."""
+        defaults = Model().settings()
+        return {name: value for name, value in self.settings().items() if value != defaults[name]}
+
     def __str__(self) -> str:
         return describe_model(self)
 

@@ -29,7 +29,7 @@ _STATISTICS = {
     "energy": "energy",
     "logp": "lp",
 }
-_IMPORTING = threading.Lock()
+_PREPARING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,23 @@ def _nutpie() -> Any:
 
     So it is handed a module that imports the real one when first used.
     """
-    with _IMPORTING:
-        if "arviz" in sys.modules:
-            return importlib.import_module("nutpie")
-        deferred = types.ModuleType("arviz")
-        vars(deferred).update(InferenceData=object, __path__=[])  # the first is named in annotations
-        sys.modules["arviz"] = deferred
-        try:
-            return importlib.import_module("nutpie")
-        finally:
-            del sys.modules["arviz"]
-            vars(deferred)["__getattr__"] = lambda name: getattr(importlib.import_module("arviz"), name)
+    if "arviz" in sys.modules:
+        return importlib.import_module("nutpie")
+    deferred = types.ModuleType("arviz")
+    vars(deferred).update(InferenceData=object, __path__=[])  # the first is named in annotations
+    sys.modules["arviz"] = deferred
+    try:
+        return importlib.import_module("nutpie")
+    finally:
+        del sys.modules["arviz"]
+        vars(deferred)["__getattr__"] = lambda name: getattr(importlib.import_module("arviz"), name)
 
 
 def prepare() -> None:
-    """Import and compile, which is best done before any thread starts."""
-    _nutpie()
-    callbacks()
+    """Import and compile, once, before any chain starts."""
+    with _PREPARING:
+        _nutpie()
+        callbacks()
 
 
 def run_chain(density: Density, start: Floats, tuning: Tuning, seed: int, stop: threading.Event) -> dict[str, Any]:

@@ -135,10 +135,11 @@ def pack_columns(design: Design, cell: Ints) -> Columns:
     first_rows = np.flatnonzero(np.diff(cell, prepend=-1))
     cells = padded(len(first_rows))
     keys = [(column.terms, column.term, column.centre) for column in columns]
-    distinct = list(dict.fromkeys(keys))
+    by_key = dict(zip(keys, columns, strict=True))
+    distinct = list(by_key)
     covariate, level = aligned_zeros((len(distinct), cells)), np.zeros((len(groupings), cells), np.int64)
-    for values, (terms, term, centre) in zip(covariate, distinct, strict=True):
-        values[: len(first_rows)] = terms.columns[term][first_rows] - centre
+    for values, column in zip(covariate, by_key.values(), strict=True):
+        values[: len(first_rows)] = column.covariate[first_rows] - column.centre
     for codes, grouping in zip(level, groupings, strict=True):
         codes[: len(first_rows)] = grouping.level[first_rows]
 

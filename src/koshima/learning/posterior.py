@@ -116,8 +116,5 @@ class Density:
             position[population:count] = scratch.sd[population:]
             position[count:first_effect] = (scratch.factor @ scratch.factor.T).take(pairs)
         positions[..., count:first_effect] /= positions[..., later] * positions[..., earlier]
-        for at, column in enumerate(hierarchy.population):
-            if column.centre:  # a parameter's intercept is its first column
-                intercept = [each.parameter for each in hierarchy.population].index(column.parameter)
-                positions[..., intercept] -= column.centre * positions[..., at]
+        positions[..., :population] -= hierarchy.centring(positions[..., :population])
         return Draws(*np.split(positions, [population, count, first_effect], axis=-1))

@@ -1,15 +1,17 @@
 """Priors as users write them, such as "Normal(0, 1)", and the forms that the kernel knows."""
 
+import functools
 import math
-import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from koshima.arrays import Floats
-from koshima.errors import InputError, listing, shortened, suggestion
+from koshima.learning.distributions import parse_call
 from koshima.learning.kernels.priors import BETA, GAMMA, HALF_NORMAL, HALF_STUDENT, NORMAL, STUDENT
+from koshima.learning.kernels.records import IDENTITY, LOG, LOGIT
+from koshima.learning.rule import to_link, to_natural
 
 Support = Literal["real", "positive", "unit", "correlation"]
 
@@ -70,43 +72,44 @@ class Prior:
             return math.log(values[0] / values[1]), math.sqrt(1 / values[0] + 1 / values[1])
         return math.log(values[-1]), 1.0
 
+    @functools.cached_property
+    def _law(self) -> Any:
+        """Of the stated value. That of a half distribution is the whole one."""
+        from scipy import stats  # slow to import, and not needed before the chains have started
+
+        form, values = self.kernel_form
+        if self.name == "LogNormal":
+            return stats.lognorm(values[1], scale=math.exp(values[0]))
+        if form == GAMMA:
+            return stats.gamma(values[0], scale=1 / values[1])
+        if form in (HALF_NORMAL, HALF_STUDENT):
+            values = (*values[:-1], 0, values[-1])
+        return {NORMAL: stats.norm, HALF_NORMAL: stats.norm, BETA: stats.beta}.get(form, stats.t)(*values)
+
+    def stated_value(self, linked: Floats) -> Floats:
+        """The quantity that the prior is written for, from its value on the link scale."""
+        return to_natural(self._link, linked)
+
+    @property
+    def _link(self) -> int:
+        return LOGIT if self.name == "Beta" else LOG if self.is_natural else IDENTITY
+
+    def log_density(self, stated: Floats) -> Floats:
+        return np.asarray(self._law.logpdf(stated))
+
+    def share_below(self, stated: Floats) -> Floats:
+        share = self._law.cdf(stated)
+        return np.asarray(2 * share - 1 if self.name.startswith("Half") else share)
+
+    def is_thin_at(self, stated: float) -> bool:
+        """Whether the density there is below that at the prior's upper quartile."""
+        return bool(self._law.logpdf(stated) < self._law.logpdf(self._law.ppf(0.75)))
+
     def draw(self, random: np.random.Generator, size: int) -> Floats:
         """On the link scale."""
-        form, values = self.kernel_form
-        if form == NORMAL:
-            return random.normal(values[0], values[1], size)
-        if form == STUDENT:
-            return values[1] + values[2] * random.standard_t(values[0], size)
-        if form == GAMMA:
-            return np.log(random.gamma(values[0], 1 / values[1], size))
-        if form == BETA:
-            return np.log(random.gamma(values[0], size=size) / random.gamma(values[1], size=size))
-        spread = random.standard_normal(size) if form == HALF_NORMAL else random.standard_t(values[0], size)
-        return np.log(values[-1] * np.abs(spread))
+        stated = self._law.rvs(size, random_state=random)
+        return to_link(self._link, np.abs(stated) if self.is_natural else stated)
 
 
 def parse_prior(text: str, support: Support, key: str) -> Prior:
-    known = _ARGUMENTS[support]
-    forms = [f"{name}({', '.join(arguments)})" for name, arguments in known.items()]
-    problem = f"priors.{key} is {shortened(text)!r}"
-    found = re.fullmatch(r"\s*([A-Za-z_ -]+)\((.*)\)\s*", text.replace("−", "-"))
-    if not found:
-        raise InputError(f"{problem}, which is not a distribution. Write one of {listing(forms)}.")
-    written = re.sub("[_ -]", "", found[1]).lower()
-    try:
-        values = tuple(float(part) for part in found[2].split(","))
-    except ValueError:
-        raise InputError(f"{problem}. Its arguments must be plain numbers, as in {forms[0]}.") from None
-    names = {name.lower(): name for name in known}
-    if support == "positive" and f"half{written}" in names and values[-2:-1] == (0,):
-        # In Stan, Normal(0, 1) on a positive parameter means the half-normal.
-        written, values = f"half{written}", (*values[:-2], values[-1])
-    if written not in names:
-        raise InputError(f"{problem}, which is not a prior for that. {suggestion(found[0], forms)}")
-    name = names[written]
-    if len(values) != len(known[name]):
-        raise InputError(f"{problem}, but the form is {name}({', '.join(known[name])}).")
-    for argument, value in zip(known[name], values, strict=True):
-        if not (abs(value) < 1e100 if argument == "mean" else 1e-100 < value < 1e100):
-            raise InputError(f"{problem}, but its {argument} must be {'finite' if argument == 'mean' else 'above 0'}.")
-    return Prior(name, values)
+    return Prior(*parse_call(text, _ARGUMENTS[support], f"priors.{key}"))

@@ -24,15 +24,19 @@ def to_natural(link: int, value: Floats) -> Floats:
     return positive if link == LOG else positive / (1 + positive)
 
 
-def to_link(link: int, value: float, name: str) -> float:
-    """The ends of a parameter's range are allowed, and become values that no data can tell from them."""
+def to_link(link: int, value: Floats) -> Floats:
+    """The ends of a parameter's range become values that no data can tell from them."""
     if link == IDENTITY:
         return value
-    if value < 0 or (link == LOGIT and value > 1):
-        raise InputError(f"{name} must be {'from 0 to 1' if link == LOGIT else 'at least 0'}, not {value:g}.")
     with np.errstate(divide="ignore"):
         linked = np.log(value) - (np.log1p(-value) if link == LOGIT else 0)
-    return float(np.clip(linked, -SAFE_EXPONENT, SAFE_EXPONENT))
+    return np.clip(linked, -SAFE_EXPONENT, SAFE_EXPONENT)
+
+
+def checked_link(link: int, value: float, name: str) -> float:
+    if link != IDENTITY and (value < 0 or (link == LOGIT and value > 1)):
+        raise InputError(f"{name} must be {'from 0 to 1' if link == LOGIT else 'at least 0'}, not {value:g}.")
+    return float(to_link(link, np.array(value)))
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,24 @@ from koshima.arrays import Floats
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import describe, mixing
 from koshima.learning.formulas import INTERCEPT
+from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.kernels.records import IDENTITY
-from koshima.learning.rule import LINK_NAMES, to_natural
+from koshima.learning.rule import LINK_NAMES, Rule, to_natural
 
 TYPICAL = "typical"
 
 
-def typical_values(design: Design, coefficient: Floats) -> dict[str, Floats]:
+def typical_values(rule: Rule, hierarchy: Hierarchy, coefficient: Floats) -> dict[str, Floats]:
     """The inverse link of each intercept."""
     return {
-        column.parameter: to_natural(design.rule.links[column.parameter], coefficient[..., at])
-        for at, column in enumerate(design.hierarchy.population)
+        column.parameter: to_natural(rule.links[column.parameter], coefficient[..., at])
+        for at, column in enumerate(hierarchy.population)
         if column.term == INTERCEPT
     }
 
 
 def summarise(design: Design, coefficient: Floats, sd: Floats, interval: float) -> pd.DataFrame:
-    typical, links = typical_values(design, coefficient), design.rule.links
+    typical, links = typical_values(design.rule, design.hierarchy, coefficient), design.rule.links
     names = [(parameter, TYPICAL, "natural") for parameter in typical]
     for column in design.hierarchy.columns:
         link = links[column.parameter]

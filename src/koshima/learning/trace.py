@@ -43,7 +43,7 @@ def correlated_pairs(hierarchy: Hierarchy) -> list[tuple[str, str, str]]:
 
 
 def posterior_group(design: Design, draws: Draws) -> xr.Dataset:
-    hierarchy, typical = design.hierarchy, typical_values(design, draws.coefficient)
+    hierarchy, typical = design.hierarchy, typical_values(design.rule, design.hierarchy, draws.coefficient)
     variables: dict[str, Any] = {}
     coords: dict[str, Any] = dict(zip(_SAMPLE, map(np.arange, draws.coefficient.shape), strict=False))
 

@@ -7,6 +7,7 @@ from koshima.lazy import lazy_names
 if TYPE_CHECKING:
     from koshima.urns.batch import run as run
     from koshima.urns.claims import claim as claim
+    from koshima.urns.event_logs import event_log as event_log
     from koshima.urns.results import save as save
     from koshima.urns.results import summary as summary
     from koshima.urns.scenario import FixedArms as FixedArms
@@ -19,6 +20,7 @@ __all__, __getattr__, __dir__ = lazy_names(
     {
         "batch": ["run"],
         "claims": ["claim"],
+        "event_logs": ["event_log"],
         "results": ["save", "summary"],
         "scenario": ["FixedArms", "Scenario"],
         "scenario_file": ["read_scenario"],

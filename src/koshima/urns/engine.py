@@ -10,9 +10,9 @@ from koshima.arrays import Floats, Ints
 from koshima.compiled.lanes import WIDTH, padded
 from koshima.compiled.records import Packed, aligned_zeros
 from koshima.errors import InputError
+from koshima.networks import COMPLETE, neighbours
 from koshima.urns.kernels import records, ticks
 from koshima.urns.kernels.records import Batch, Colours, Generator, Log, People, Rules, Scratch, World
-from koshima.urns.networks import COMPLETE, neighbours
 from koshima.urns.scenario import Scenario
 from koshima.urns.theories import mean_chance
 
@@ -49,6 +49,7 @@ def _colours(room: int) -> Colours:
 def _scratch(room: int) -> Scratch:
     return Scratch(
         outcome=aligned_zeros(WIDTH + room),
+        trier=np.full(room + 1, records.NOBODY),
         efficiency=aligned_zeros(room),
         cumulative=aligned_zeros(room),
         lane_ends=aligned_zeros(1 + WIDTH),

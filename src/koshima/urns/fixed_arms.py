@@ -10,7 +10,7 @@ import numpy as np
 
 from koshima.arrays import Floats, Ints
 from koshima.compiled.jit import kernel
-from koshima.urns.networks import COMPLETE, neighbours
+from koshima.networks import COMPLETE, neighbours
 from koshima.urns.scenario import FixedArms
 
 GOING, SUCCESS, FAILURE = range(3)

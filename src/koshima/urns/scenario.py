@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from koshima.errors import SettingError
+from koshima.networks import COMPLETE, Network, checked_network
 from koshima.settings import check_range, checked_fields, convert
-from koshima.urns.networks import COMPLETE, Network, checked_network
 
 MOST_RESEARCHERS = 1_000_000
 MOST_TICKS = 10**12

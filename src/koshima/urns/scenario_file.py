@@ -1,12 +1,11 @@
 """A scenario as a TOML file, which may also say how to run or sweep it."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from koshima.errors import InputError
-from koshima.settings import AnyPath, checked, convert, read_toml
+from koshima.settings import AnyPath, checked, convert, read_toml, toml_text
 from koshima.urns.scenario import FixedArms, Scenario, scenario_from, settings_of
 
 FORMAT = 1
@@ -32,15 +31,6 @@ def read_scenario(path: AnyPath) -> Scenario | FixedArms:
     return read_scenario_file(Path(path), {})[0]
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{name} = {_toml(each)}" for name, each in value.items()) + " }"
-    return json.dumps(value)
-
-
 def scenario_text(scenario: Scenario, seed: int) -> str:
     """A file that replays one run."""
-    settings: dict[str, Any] = {"format": FORMAT, "seed": seed, "replicates": 1} | settings_of(scenario)
-    changes = "".join(f"  {_toml(change)},\n" for change in settings.pop("changes"))
-    lines = "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items())
-    return lines + (f"changes = [\n{changes}]\n" if changes else "")
+    return toml_text({"format": FORMAT, "seed": seed, "replicates": 1} | settings_of(scenario))

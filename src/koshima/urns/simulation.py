@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from koshima.arrays import Floats, Ints
+from koshima.compiled.lanes import WIDTH
 from koshima.errors import InputError
 from koshima.provenance import chosen_seed
 from koshima.settings import check_range, checked
@@ -63,6 +64,7 @@ class Simulation:
         self, record_at: Ints, out: Floats, is_set_up: bool = True, on_pause: Callable[[], None] = lambda: None
     ) -> None:
         self._engine.run(new_batch(np.array([self.seed]), record_at, out, np.zeros(1), is_set_up), on_pause)
+        self._read_trials()  # now, since a change may renumber the colours
 
     def _make_planned_changes(self) -> None:
         while self._planned and self._planned[-1][0] == self.tick:
@@ -146,6 +148,16 @@ class Simulation:
     def links(self) -> pd.DataFrame:
         """Who follows whom."""
         return self.researchers().query("follows >= 0")[["researcher", "follows"]].reset_index(drop=True)
+
+    def trials(self) -> tuple[Ints, Ints, Ints]:
+        """Who tried which theory in the last tick, and whether it won. A new theory that lost is 0."""
+        return self._trials
+
+    def _read_trials(self) -> None:
+        world = self._engine.world
+        count = int((world.scratch.trier == NOBODY).argmax())
+        outcome = world.scratch.outcome[WIDTH : WIDTH + count].astype(np.int64)
+        self._trials = world.scratch.trier[:count].copy(), world.colours.serial[np.abs(outcome)], (outcome > 0) * 1
 
     def event_rows(self, most: int) -> Floats:
         """The latest events, oldest first, as EVENT_FIELDS."""

@@ -101,6 +101,7 @@ class Colours(NamedTuple):
 
 class Scratch(NamedTuple):
     outcome: Floats  # [WIDTH + researcher]: the colour tried, negated on a loss; the first WIDTH stay 0
+    trier: Ints  # [researcher + 1]: whose each outcome is, then NOBODY; kept only with a log
     efficiency: Floats  # [researcher]
     cumulative: Floats  # [block, lane]: efficiencies summed down each lane
     lane_ends: Floats  # [1 + lane]: the lanes' totals, summed across

@@ -28,6 +28,7 @@ from koshima.urns.kernels.records import (
     CLONED,
     COLOUR,
     COMPARE,
+    DIED,
     DROP,
     FOLLOWED,
     LEFT,
@@ -189,6 +190,7 @@ def moran_step(world: World) -> None:
     if place == people.size[0]:
         return  # the clone itself died
     if place == parent:
+        note(world, DIED, place, NOBODY, math.nan)
         people.is_newton[place], people.identity[place] = 0, people.ever[0]
         people.ever[0] += 1
     else:

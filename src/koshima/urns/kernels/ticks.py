@@ -56,6 +56,9 @@ def _tick(world: World) -> None:
         experiment(world, True)
     else:
         experiment(world, False)
+    if world.log.room:
+        for who in range(count[0] + 1):
+            world.scratch.trier[who] = world.people.identity[who] if who < count[0] else NOBODY
     if rules.social == VISITS and count[0] > 1:
         visit(world)
     elif rules.social == ATTACHMENT and count[0] > 1:

@@ -1,0 +1,92 @@
+"""Predictive checks: does the model behave as the real learners did?"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Floats, Ints
+from koshima.data.choices import Choices
+from koshima.errors import InputError
+from koshima.learning.design import Design
+from koshima.learning.draws import flattened, prior_draws
+from koshima.learning.fitting import Fit
+from koshima.learning.model import Model
+from koshima.learning.stepping import along_observed, running_free
+from koshima.provenance import chosen_seed
+from koshima.settings import check_range, checked
+
+MOST_SIMULATED_CHOICES = 200_000_000
+
+
+class Check(NamedTuple):
+    table: pd.DataFrame  # each statistic as observed, and the middle 95% of its simulated values
+    choices: Ints  # [row, draw], as places in `data.options`
+    data: Choices
+    title: str
+    seed: int
+
+
+def _statistics(data: Choices, choice: Ints, previous: Ints, paid: Floats) -> dict[str, Floats]:
+    """The arrays are [row, draw]. `previous` and `paid` are of the row before."""
+
+    def share(hits: Floats, among: Floats) -> Floats:
+        hits, among = np.broadcast_arrays(hits, among)
+        return np.asarray((hits & among).sum(axis=0) / np.where(among.any(axis=0), among.sum(axis=0), np.nan))
+
+    later, repeats, good = (data.trial > 0)[:, None], choice == previous, paid > data.payoff.mean()
+    found = {f"chose {name}": (choice == at).mean(axis=0) for at, name in enumerate(data.options)}
+    found["repeated the last choice"] = share(repeats, later)
+    found["repeated after a high payoff"] = share(repeats, later & good)
+    found["repeated after a low payoff"] = share(repeats, later & ~good)
+    if data.counts is not None:
+        most = data.counts.max(axis=1, keepdims=True)
+        found["chose the option seen most"] = share(
+            np.take_along_axis(data.counts, choice, 1) == most, later & (most > 0)
+        )
+    by_option = (np.add.reduceat(choice == at, data.first_row[:-1], dtype=int) for at in range(len(data.options)))
+    found["chose own favourite"] = np.max(list(by_option), axis=0).sum(axis=0) / len(data)
+    return found
+
+
+@checked
+def predictive_check(
+    subject: Fit | Choices,
+    model: Model | None = None,
+    *,
+    prior: bool = False,
+    free: bool = False,
+    draws: int = 400,
+    seed: int | None = None,
+) -> Check:
+    """Simulate the study's choices from a fit's posterior; or from the prior, given `prior` or data and a model.
+
+    One step ahead, each choice follows the real ones before it. With `free`, it follows the simulated ones.
+    """
+    if isinstance(subject, Fit) and model is not None:
+        raise InputError("A fit has its own model. To check another's prior, pass fit.data with that model.")
+    design = subject.design if isinstance(subject, Fit) else Design(subject, model or Model())
+    data, seed = design.data, chosen_seed(subject.seed if seed is None and isinstance(subject, Fit) else seed)
+    check_range("draws", draws, 1, max(1, MOST_SIMULATED_CHOICES // len(data)))
+    random, prior = np.random.default_rng(seed), prior or not isinstance(subject, Fit)
+    values = (
+        flattened(subject.draws, draws)
+        if isinstance(subject, Fit) and not prior
+        else prior_draws(design.hierarchy, draws, random)
+    )
+    real = data.choice[:, None], data.payoff[:, None]
+    if free:
+        choices, _ = lived = running_free(design, values, random)
+    else:
+        choices, lived = np.vstack([outcome.drawn for _, outcome in along_observed(design, values, random)]), real
+    observed = _statistics(data, real[0], *(np.roll(each, 1, axis=0) for each in real))
+    simulated = pd.DataFrame(_statistics(data, choices, *(np.roll(each, 1, axis=0) for each in lived)))
+    table = pd.DataFrame({
+        "observed": pd.DataFrame(observed).iloc[0],
+        "mean": simulated.mean(),
+        "lower": simulated.quantile(0.025),
+        "upper": simulated.quantile(0.975),
+    }).dropna().rename_axis("statistic").reset_index()  # fmt: skip
+    table["outside"] = (table["observed"] < table["lower"]) | (table["observed"] > table["upper"])
+    title = f"{'Prior' if prior else 'Posterior'} predictions, {'running free' if free else 'one step ahead'}"
+    return Check(table, choices, data, title, seed)

@@ -1,0 +1,201 @@
+"""Power analysis: simulate and refit over a grid of designs."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Ints
+from koshima.errors import InputError, UnidentifiedError
+from koshima.learning.comparison import ASOCIAL, comparison_table, shows_social_learning
+from koshima.learning.design import Design
+from koshima.learning.fitting import Fit, fit_design
+from koshima.learning.formulas import INTERCEPT
+from koshima.learning.model import Model
+from koshima.learning.population import Population
+from koshima.learning.sampling import Sampling
+from koshima.learning.scoring import score_by_choice
+from koshima.learning.simulation import Simulated, simulate
+from koshima.learning.summary import TYPICAL
+from koshima.learning.truth import flat_parameters
+from koshima.progress import Report
+from koshima.settings import AnyPath, checked
+from koshima.sweeps.grid import expand_grid
+from koshima.sweeps.intervals import wilson
+from koshima.sweeps.results import Sweep
+from koshima.sweeps.runner import Plan, run_sweep
+
+SOCIAL_LEARNING, TRUE_MODEL_WINS = "social learning is claimed", "the true model wins"
+_STATED = "stated"
+_BLANK = {"true": np.nan, "estimate": np.nan, "covered": False, "is_null": False, "detected": False}
+
+
+def _null_value(parameter: str, term: str) -> float:
+    """What a test of this estimate is against, or NaN if it is not tested."""
+    if term == TYPICAL:
+        return 1.0 if parameter == "conformity" else 0.0 if parameter.startswith(("bias_", "stickiness")) else np.nan
+    return np.nan if term.startswith("sd(") else 0.0
+
+
+def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
+    found = fit.summary().set_index(["parameter", "term"]).to_dict("index") if fit else {}
+    rows = []
+    for parameter, term, true in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
+        null, estimate = _null_value(parameter, term), found.get((parameter, term))
+        true = true * (abs(true) > 1e-40)  # a weight of 0 is held as a tiny one
+        row = _BLANK | {
+            "quantity": f"{parameter}: {term}",
+            "true": true,
+            "is_null": bool(np.isclose(true, null, atol=0)),
+        }
+        row |= {"is_tested": not np.isnan(null), "converged": bool(fit and fit.converged and estimate)}
+        if estimate and row["converged"]:
+            row["estimate"], row["covered"] = estimate["mean"], estimate["lower"] <= true <= estimate["upper"]
+            row["detected"] = null < estimate["lower"] or estimate["upper"] < null
+        rows.append(row)
+    return rows
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    rivals: Mapping[str, Model]
+    sampling: Sampling
+
+    def _fit(self, study: Simulated, model: Model, report: Report) -> Fit | None:
+        try:
+            return fit_design(Design(study.choices, model), self.sampling, study.seed, 1, report)
+        except UnidentifiedError:
+            return None
+
+    def _rows(self, study: Simulated, report: Report) -> list[dict[str, Any]]:
+        fits = {name: self._fit(study, model, report) for name, model in {_STATED: self.model, **self.rivals}.items()}
+        rows = _estimate_rows(study, fits[_STATED])
+        if not self.rivals:
+            return rows
+        scores = {name: score_by_choice(fit, "loo", report) for name, fit in fits.items() if fit and fit.converged}
+        weights = study.truth[(study.truth["parameter"] == "social_weight") & (study.truth["term"] == TYPICAL)]
+        is_asocial = bool(len(weights) and weights["value"].max() < 1e-40)
+        if ASOCIAL in fits:
+            pair = {name: scores[name] for name in (_STATED, ASOCIAL) if name in scores}
+            claimed = len(pair) == 2 and shows_social_learning(comparison_table(pair, "loo"))
+            rows.append(
+                _BLANK
+                | {
+                    "quantity": SOCIAL_LEARNING,
+                    "is_null": is_asocial,
+                    "detected": claimed,
+                    "is_tested": True,
+                    "converged": len(pair) == 2,
+                }
+            )
+        true_model, all_fitted = ASOCIAL if is_asocial and ASOCIAL in fits else _STATED, len(scores) == len(fits)
+        wins = all_fitted and max(scores, key=lambda name: scores[name].pointwise.sum()) == true_model
+        return [
+            *rows,
+            _BLANK | {"quantity": TRUE_MODEL_WINS, "detected": wins, "is_tested": True, "converged": all_fitted},
+        ]
+
+    def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
+        studies = (
+            simulate(Population(**cell["population"]), self.model, cell["parameters"], seed=seed) for seed in seeds
+        )
+        return pd.DataFrame([
+            {"replicate": at, "seed": study.seed, **row} for at, study in enumerate(studies) for row in self._rows(study, report)
+        ]).astype({"covered": bool, "detected": bool, "true": float})  # fmt: skip
+
+
+class Power:
+    """`sweep.table()` has every simulated study."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep = sweep
+
+    @functools.cached_property
+    def _totals(self) -> pd.DataFrame:
+        rows = self.sweep.table()
+        keys = [*map(self.sweep.column, self.sweep.factors), "quantity"]
+        rows = rows.assign(error=rows["estimate"] - rows["true"], squared=(rows["estimate"] - rows["true"]) ** 2)
+        totals = rows.groupby(keys, sort=False).agg(
+            true=("true", "mean"),
+            studies=("seed", "size"),
+            converged=("converged", "sum"),
+            bias=("error", "mean"),
+            bias_se=("error", "sem"),
+            rmse=("squared", "mean"),
+            covered=("covered", "sum"),
+            detected=("detected", "sum"),
+            is_null=("is_null", "all"),
+            is_tested=("is_tested", "all"),
+        )
+        return totals.assign(failed=totals["studies"] - totals["converged"], rmse=totals["rmse"] ** 0.5)
+
+    def estimates(self) -> pd.DataFrame:
+        """Bias, root mean squared error, and coverage of the 95% interval, over the fits that converged."""
+        totals = self._totals[self._totals["true"].notna()]
+        coverage = totals["covered"] / totals["converged"].where(totals["converged"] > 0)
+        return totals[["true", "studies", "failed", "bias", "bias_se", "rmse"]].assign(coverage=coverage).reset_index()
+
+    def decisions(self) -> pd.DataFrame:
+        """How often each effect is found, with a 95% interval. A study whose fit failed finds nothing."""
+        totals = self._totals[self._totals["is_tested"]]
+        rate = totals["detected"] / totals["studies"]
+        kind = pd.Series(np.where(totals["is_null"], "false positives", "power"), totals.index)
+        kind = kind.mask(totals.index.get_level_values("quantity") == TRUE_MODEL_WINS, "wins")
+        lower, upper = wilson(rate, totals["studies"])
+        return totals[["studies", "failed"]].assign(kind=kind, rate=rate, lower=lower, upper=upper).reset_index()
+
+    def __repr__(self) -> str:
+        return self.decisions().to_string(index=False, float_format="{:.2f}".format)
+
+
+@checked
+def power(
+    population: Population,
+    model: Model | None,
+    parameters: Mapping[str, Any],
+    grid: Mapping[str, Any] | None = None,
+    *,
+    rivals: Mapping[str, Model] | None = None,
+    replicates: int = 50,
+    sampling: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    out: AnyPath | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Power:
+    """`grid` gives lists of values to settings of the population, and to parameters such as "updating.age".
+
+    Each study is also fitted with the `rivals`, by default the model's asocial form. The rest is as for `sweep`.
+    """
+    model, settings = model or Model(), Sampling(**sampling or {})
+    factors, combinations = expand_grid(grid or {})
+    fields, cells = {each.name for each in dataclasses.fields(Population)}, []
+    for labels, changes in combinations:
+        try:
+            design = dataclasses.replace(population, **{name: each for name, each in changes.items() if name in fields})
+            values = flat_parameters(parameters) | flat_parameters(
+                {k: v for k, v in changes.items() if k not in fields}
+            )
+            trial = simulate(design, model, values, seed=0)  # a fault shows now, not hours in
+        except InputError as error:
+            raise InputError(f"In the cell {labels}: {error}" if labels else str(error)) from None
+        cells.append({"population": vars(design), "parameters": values})
+    if rivals is None:
+        is_social = "social_weight" in {*trial.truth["parameter"], *model.fixed}
+        rivals = {ASOCIAL: dataclasses.replace(model, social=False)} if is_social else {}
+    if _STATED in rivals:
+        raise InputError(f"{_STATED!r} names the model itself. Give the rival another name.")
+    about = {
+        "model": model.settings(),
+        "rivals": {k: v.settings() for k, v in rivals.items()},
+        "sampling": vars(settings),
+    }
+    plan = Plan(about, factors, cells, replicates, [1] * len(cells), ["quantity"], ["nutpie"])
+    job = _Job(model, rivals, settings)
+    return Power(run_sweep(job, plan, seed=seed, out=out, threads=threads, scheduler=scheduler, progress=progress))

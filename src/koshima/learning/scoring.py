@@ -1,0 +1,111 @@
+"""How well one model predicts choices that it was not fitted to, as log probabilities."""
+
+import itertools
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from koshima.arrays import Flags, Floats
+from koshima.errors import InputError
+from koshima.learning.design import Design
+from koshima.learning.diagnostics import array_stats
+from koshima.learning.draws import carried_over, flattened
+from koshima.learning.fitting import Fit, fit_design
+from koshima.learning.prediction import log_likelihoods
+from koshima.learning.sampling import Sampling
+from koshima.progress import Report
+
+Method = Literal["loo", "waic", "individuals", "future"]
+
+_HIGH_PARETO_K = 0.7
+_LEAST_EFFECTIVE_DRAWS = 10
+
+
+class Score(NamedTuple):
+    pointwise: Floats  # by choice, or by individual
+    doubtful: int  # how many of those are unreliable
+    converged: bool
+    extras: dict[str, float]
+
+
+def _log_mean_exp(values: Floats) -> Floats:
+    peak = values.max(axis=-1)
+    return np.asarray(peak + np.log(np.exp(values - peak[..., None]).mean(axis=-1)))
+
+
+def _relative_efficiency(fit: Fit) -> float:
+    """As ArviZ has it: the mean over everything in the posterior."""
+    posterior = fit.trace["posterior"].to_dataset()
+    if posterior.sizes["chain"] == 1:
+        return 1.0
+    each = [array_stats().ess(values.to_numpy(), 0, 1, method="mean", relative=True) for values in posterior.values()]
+    return float(np.nanmean(np.hstack([np.ravel(values) for values in each])))
+
+
+def score_by_choice(fit: Fit, method: Method, report: Report) -> Score:
+    """PSIS-LOO and WAIC, from the fit's own draws."""
+    efficiency, (fitted, loo, variance, pareto_k) = _relative_efficiency(fit), np.empty((4, len(fit.data)))
+    for rows, block in log_likelihoods(fit.design, flattened(fit.draws)):
+        report("Scoring choices", rows.start / len(fit.data))
+        fitted[rows], variance[rows] = _log_mean_exp(block), block.var(axis=1)
+        with np.errstate(all="ignore"):
+            weights, pareto_k[rows] = array_stats().psislw(block, r_eff=efficiency)
+        loo[rows] = _log_mean_exp(weights + block) - _log_mean_exp(weights)
+    waic = fitted - variance
+    extras = {
+        "looic": -2 * loo.sum(),
+        "p_loo": (fitted - loo).sum(),
+        "waic": -2 * waic.sum(),
+        "waic_se": 2 * np.sqrt(len(waic) * waic.var()),
+        "p_waic": variance.sum(),
+    }
+    if method == "waic":
+        return Score(waic, int((variance > 0.4).sum()), fit.converged, extras)
+    return Score(loo, int((pareto_k > _HIGH_PARETO_K).sum()), fit.converged, extras)
+
+
+def _folds(fit: Fit, method: Method, folds: int, seed: int) -> list[tuple[Flags, Flags]]:
+    """The rows to fit, and those to predict."""
+    data = fit.data
+    if method == "individuals":
+        if len(data.individuals) < 3:
+            raise InputError("Leaving out individuals needs at least three of them.")
+        fold = (np.random.default_rng(seed).permutation(len(data.individuals)) % folds)[data.individual]
+        return [(fold != each, fold == each) for each in np.unique(fold)]
+    # Without a shared clock, each individual's own sequence is cut in proportion.
+    when = data.trial / np.diff(data.first_row)[data.individual] if data.time is None else data.time
+    cuts = np.append(np.unique(np.quantile(when, np.linspace(0.5, 1, folds + 1)[:-1], method="lower")), np.inf)
+    found = [(when <= start, (start < when) & (when <= end)) for start, end in itertools.pairwise(cuts)]
+    if not any(held.any() for _, held in found):
+        raise InputError("Leaving out the future needs longer sequences of choices.")
+    return [(kept, held) for kept, held in found if held.any()]
+
+
+def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: Report) -> Score:
+    """Individuals are scored on their whole sequences, as strangers. The future is scored choice by choice."""
+    data, scores, doubtful, converged = fit.data, [], 0, True
+    chosen = _folds(fit, method, folds, seed)
+    for at, (kept, held) in enumerate(chosen):
+        settings = Sampling(**fit.settings)
+
+        def report_fold(stage: str, finished: float, at: int = at) -> None:
+            report(f"Refit {at + 1} of {len(chosen)}", (at + finished) / len(chosen))
+
+        refit = fit_design(Design(data.take(kept), fit.model), settings, seed + at, settings.chains, report_fold)
+        converged &= refit.converged
+        needed = held | (kept & np.isin(data.individual, data.individual[held]))
+        design = refit.design.applied_to(data.take(needed))
+        draws = carried_over(
+            flattened(refit.draws), refit.design.hierarchy, design.hierarchy, np.random.default_rng([seed, at])
+        )
+        if method == "future":
+            by_row = np.concatenate([_log_mean_exp(block) for _, block in log_likelihoods(design, draws)])
+            scores.append(by_row[held[needed]])
+            continue
+        totals = np.zeros((len(design.data.individuals), len(draws.coefficient)))
+        for rows, block in log_likelihoods(design, draws):
+            np.add.at(totals, design.data.individual[rows], block)
+        scores.append(_log_mean_exp(totals))
+        effective = totals.shape[1] * np.exp(2 * scores[-1] - _log_mean_exp(2 * totals))
+        doubtful += int((effective < _LEAST_EFFECTIVE_DRAWS).sum())
+    return Score(np.concatenate(scores), doubtful, converged, {})

@@ -1,0 +1,76 @@
+"""The true values of a simulation: from what the user states, and as a table to set beside a fit's summary."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from koshima.errors import InputError, suggestion
+from koshima.learning.draws import correlation_matrices, fresh_effects
+from koshima.learning.formulas import INTERCEPT
+from koshima.learning.hierarchy import Hierarchy
+from koshima.learning.posterior import Draws
+from koshima.learning.prior_choice import term_key
+from koshima.learning.rule import Rule, checked_link
+from koshima.learning.summary import TYPICAL, typical_values
+from koshima.learning.trace import correlated_pairs
+from koshima.settings import check_range, convert
+
+
+def flat_parameters(parameters: Mapping[str, Any]) -> dict[str, float]:
+    """With keys such as "updating.typical" in place of bare names and tables."""
+    flat: dict[str, float] = {}
+    for key, value in parameters.items():
+        given = convert(f"parameters.{key}", value, float | Mapping[str, float])
+        if isinstance(given, Mapping):
+            flat |= {f"{key}.{term}": each for term, each in given.items()}
+        else:
+            flat[key if "." in key else f"{key}.{TYPICAL}"] = given
+    return flat
+
+
+def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any], random: np.random.Generator) -> Draws:
+    """Every intercept must be stated. Slopes, SDs and correlations that are not, are 0."""
+    stated = flat_parameters(parameters)
+    values, offered = {term_key(key): value for key, value in stated.items()}, list[str]()
+
+    def first(*keys: str) -> float | None:
+        offered.extend(keys)
+        return next((values[term_key(key)] for key in keys if term_key(key) in values), None)
+
+    found = []
+    for column in hierarchy.columns:
+        name = column.parameter
+        value = first(f"{name}.{column.summary_term}", *[f"{name}.sd"] * (column.grouping is not None))
+        if column.grouping:
+            check_range(f"The SD of {name}", value or 0, 0, 1e100)
+        elif column.term == INTERCEPT and (typical := first(f"{name}.{TYPICAL}")) is not None:
+            value = checked_link(rule.links[name], typical, f"parameters.{name}")
+        found.append(value)
+    pairs = [
+        first(f"correlation.{a} ~ {b}", f"correlation.{b} ~ {a}") or 0.0 for _, a, b in correlated_pairs(hierarchy)
+    ]
+    for key in stated:
+        if term_key(key) not in map(term_key, offered) and term_key(key).split(".")[0] not in rule.dormant:
+            raise InputError(f"parameters.{key} is not a term of this model. {suggestion(key, dict.fromkeys(offered))}")
+    for column, value in zip(hierarchy.columns, found, strict=True):
+        if value is None and column.summary_term == INTERCEPT:
+            raise InputError(
+                f"parameters needs a typical value for {column.parameter}, as in {column.parameter} = 0.5."
+            )
+
+    coefficient, sd = np.split(np.array([[value or 0.0 for value in found]]), [len(hierarchy.population)], axis=1)
+    correlation = np.array([pairs])
+    if any(np.linalg.eigvalsh(each).min() < 0 for each in correlation_matrices(hierarchy, correlation)):
+        raise InputError("The stated correlations cannot all hold at once. Make them weaker.")
+    return Draws(coefficient, sd, correlation, fresh_effects(hierarchy, sd, correlation, random))
+
+
+def truth_table(rule: Rule, hierarchy: Hierarchy, draw: Draws, divisors: Mapping[str, float]) -> pd.DataFrame:
+    """The rows of a fit's summary, with biases for cues that are not scaled."""
+    rows = [(name, TYPICAL, value[0]) for name, value in typical_values(rule, hierarchy, draw.coefficient).items()]
+    values = zip(hierarchy.columns, [*draw.coefficient[0], *draw.sd[0]], strict=True)
+    table = pd.DataFrame(rows + [(each.parameter, each.summary_term, value) for each, value in values])
+    table[2] /= table[0].map({f"bias_{name}": divisor for name, divisor in divisors.items()}).fillna(1)
+    return table.set_axis(["parameter", "term", "value"], axis=1)
