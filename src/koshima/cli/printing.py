@@ -4,7 +4,8 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from koshima.cli.terminal import console, interval, number, print_table
+from koshima.cli.terminal import console, print_table
+from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.fitting import FIT_FILE, SUMMARY_FILE, Fit
 from koshima.learning.formulas import INTERCEPT

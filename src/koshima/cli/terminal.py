@@ -1,4 +1,4 @@
-"""Numbers and tables for the terminal."""
+"""Tables for the terminal."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,19 +10,6 @@ from rich.table import Column, Table
 
 # Users' names are text, never markup.
 console = Console(markup=False, highlight=False, emoji=False)
-
-
-def number(value: float) -> str:
-    """Three significant figures, and no exponent at ordinary sizes."""
-    if math.isnan(value):
-        return ""
-    if not 1e-4 <= abs(value) < 1e7:
-        return f"{value:.3g}"
-    return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
-
-
-def interval(row: Mapping[Any, Any]) -> str:
-    return "" if math.isnan(row["lower"]) else f"{number(row['lower'])} to {number(row['upper'])}"
 
 
 def print_table(title: str, names: Sequence[str], headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 from cyclopts import App, Parameter
 
 import koshima as ks
-from koshima.cli.terminal import console, interval, number, print_table
+from koshima.cli.terminal import console, print_table
+from koshima.figures import interval, number
 from koshima.errors import InputError
 from koshima.files import check_writable, csv_text, write_files
 from koshima.urns.scenario import FixedArms, Scenario, settings_of

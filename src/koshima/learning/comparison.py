@@ -164,7 +164,7 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
 def ladder(
     data: Choices, model: Model | None = None, *, seed: int | None = None, progress: bool = True, **sampling: Any
 ) -> Ladder:
-    """Fit and compare the usual models: asocial, frequency alone, with each cue, and with all. Takes `fit`'s settings."""
+    """Fit and compare the usual models: asocial, frequency, each cue, all cues. Takes the settings of `fit`."""
     seed = chosen_seed(seed)
     fits = {
         name: fit(data, each, seed=seed, progress=progress, **sampling)

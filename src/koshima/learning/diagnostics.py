@@ -123,7 +123,7 @@ class Verdict:
     @property
     def prior_warnings(self) -> list[str]:
         found = {
-            "The data conflict with the prior, which holds these estimates back; refit with a wider one": self.in_conflict,
+            "The data conflict with these priors, which should be widened": self.in_conflict,
             "The data say little about these estimates, which mostly repeat their priors": self.from_prior,
         }
         return [f"{words}: {'; '.join(names)}." for words, names in found.items() if names]

@@ -55,10 +55,12 @@ def _lkj(size: int, concentration: float, count: int, random: np.random.Generato
     return np.asarray((factor @ factor.swapaxes(1, 2))[:, *np.tril_indices(size, -1)])
 
 
-def prior_draws(hierarchy: Hierarchy, count: int, random: np.random.Generator) -> Draws:
+def prior_draws(hierarchy: Hierarchy, count: int, random: np.random.Generator, with_effects: bool = True) -> Draws:
     values = np.column_stack([column.prior.draw(random, count) for column in hierarchy.columns])
     coefficient, sd = values[:, : len(hierarchy.population)], np.exp(values[:, len(hierarchy.population) :])
     coefficient -= hierarchy.centring(coefficient)
+    if not with_effects:
+        return Draws(coefficient, sd, sd[:, :0], sd[:, :0])
     triangles = (_lkj(len(family.columns), family.prior.values[0], count, random) for family in hierarchy.families)
     correlation = np.hstack([np.zeros((count, 0)), *triangles])
     return Draws(coefficient, sd, correlation, fresh_effects(hierarchy, sd, correlation, random))

@@ -31,7 +31,7 @@ from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import AnyPath, check_range, checked
 
-FIT_FILE, SUMMARY_FILE = "fit.nc", "summary.csv"
+FIT_FILE, SUMMARY_FILE, REPORT_FILE = "fit.nc", "summary.csv", "report.html"
 
 
 class Fit:
@@ -39,6 +39,7 @@ class Fit:
 
     def __init__(self, trace: xr.DataTree) -> None:
         self.trace = trace
+        self.folder: Path | None = None  # where it was last saved, or loaded from
         self._summaries: dict[float, pd.DataFrame] = {}
 
     def __reduce__(self) -> tuple[type["Fit"], tuple[xr.DataTree]]:
@@ -121,7 +122,7 @@ class Fit:
     ) -> xr.Dataset:
         """Each option's probability before each choice, with its own and social parts, and its attraction.
 
-        In new `data`, individuals and groups that the fit knows keep their effects. Others are drawn from the population.
+        In new `data`, individuals and groups that the fit knows keep their effects, and others get new ones.
         """
         check_range("draws", draws, 1, 10**7)
         check_range("interval", interval, 0, 1)
@@ -152,11 +153,13 @@ class Fit:
     def save(self, path: AnyPath) -> None:
         """Write the trace to a netCDF file."""
         write_files({Path(path): self._write})
+        self.folder = Path(path).absolute().parent
 
     @checked
     def save_folder(self, folder: AnyPath) -> None:
         """Write fit.nc and summary.csv, as the command does."""
         write_files({Path(folder, FIT_FILE): self._write, Path(folder, SUMMARY_FILE): csv_text(self.summary())})
+        self.folder = Path(folder).absolute()
 
     def __repr__(self) -> str:
         table = self.summary()[["parameter", "term", "scale", "mean", "lower", "upper"]]
@@ -240,7 +243,7 @@ def load(path: AnyPath) -> Fit:
         version = int(fitted.trace.attrs["koshima_fit_format"])
         if version > traces.FORMAT:
             raise InputError(f"{path} was saved by a later koshima, in format {version}. Upgrade koshima to open it.")
-        _ = fitted.draws, fitted.verdict
+        _, fitted.folder = (fitted.draws, fitted.verdict), path.absolute().parent
     except InputError:
         raise
     except (OSError, KeyError, ValueError, TypeError, RuntimeError):

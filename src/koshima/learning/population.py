@@ -25,7 +25,7 @@ NOBODY = -1
 @checked_fields
 @dataclass(frozen=True, kw_only=True)
 class Population:
-    """In each round everyone chooses once, and then watches others in their group. docs/planning.md has each setting."""
+    """In each round everyone chooses once, and then watches others in their group. See docs/planning.md."""
 
     options: Mapping[Name, float | str | Mapping[Name, float | str]]
     individuals: int = 20

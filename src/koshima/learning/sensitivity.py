@@ -5,7 +5,6 @@ its posterior (Kallioinen, Paananen, Bürkner & Vehtari 2024). A sensitive term 
 prior, or has hardly left it; where the posterior lies among the prior's quantiles tells which.
 """
 
-
 import numpy as np
 import pandas as pd
 
@@ -16,9 +15,9 @@ from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.posterior import Draws
 
 CONFLICT, FROM_PRIOR, SOME_PULL, FROM_DATA = (
-    "conflicts with the prior",
+    "data against the prior",
     "mostly the prior",
-    "pulled by the prior",
+    "data and prior",
     "the data",
 )
 SENSITIVE = 0.05

@@ -1,15 +1,19 @@
 """One look for every plot, legible to colour-blind readers and in grey."""
 
+import contextlib
 import functools
 import io
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from koshima.errors import InputError
 from koshima.files import write_files
@@ -43,12 +47,30 @@ class _Figure(Figure):
         return picture.getvalue()
 
 
+@contextlib.contextmanager
+def drawing() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script shows as boxes
+        yield
+
+
+def plain_log_axis(axes: Axes, axis: Axis) -> None:
+    """Matplotlib's own labels of a log scale are mathematical markup, which is switched off."""
+    axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(
+        LogLocator(numticks=5) if high > 30 * low else LogLocator(subs=(1, 2, 5)) if high > 4 * low else MaxNLocator(4)
+    )
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
 def plot(function: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     """Check a plot's arguments, and draw it in our style."""
 
     @functools.wraps(function)
     def styled(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
-        with matplotlib.rc_context(_STYLE):
+        with drawing():
             return checked(function)(*args, **kwargs)
 
     return styled
@@ -91,6 +113,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     check_picture_path(path)
 
     def write(file: Any) -> None:
-        figure.savefig(file, format=path.suffix.lower()[1:], dpi=150)
+        with drawing():
+            figure.savefig(file, format=path.suffix.lower()[1:], dpi=150)
 
     write_files({path: write})

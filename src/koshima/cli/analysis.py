@@ -1,0 +1,121 @@
+"""Commands that compare fits and report on them."""
+
+import re
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import koshima as ks
+from koshima.cli.fitting import NOT_CONVERGED
+from koshima.cli.terminal import console, print_table
+from koshima.errors import ConvergenceWarning, InputError
+from koshima.figures import number
+from koshima.files import check_writable, csv_text, write_files
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _print_comparison(table: "pd.DataFrame") -> int:
+    rows = (
+        [
+            row["model"],
+            *(f"{row[name]:,.1f}" for name in ("elpd", "se", "difference", "difference_se")),
+            f"{row['weight']:.2f}",
+            "yes" * row["clearly_worse"],
+        ]
+        for row in table.to_dict("records")
+    )
+    headings = ["elpd", "se", "difference", "its se", "weight", "clearly worse"]
+    print_table(f"Best first, by {table['method'].iloc[0]}", ["model"], headings, rows)
+    if table["doubtful"].any():
+        console.print(
+            f"\nUp to {table['doubtful'].max():,} of a model's {table['points'].max():,} scores are doubtful."
+        )
+    if failed := list(table.loc[~table["converged"], "model"]):
+        console.print(f"\nDO NOT TRUST the scores of {', '.join(failed)}: a fit did not converge.", style="bold red")
+    return NOT_CONVERGED * bool(failed)
+
+
+def compare(
+    *folders: Path,
+    out: Path | None = None,
+    method: Literal["loo", "waic", "individuals", "future"] = "loo",
+    folds: int | None = None,
+    seed: int | None = None,
+    plot: Path | None = None,
+) -> int:
+    """Compare fits to the same choices by how well they predict.
+
+    Parameters
+    ----------
+    folders
+        Each holds a fit, and gives the model its name.
+    out
+        A CSV file for the table.
+    method
+        What to leave out: one choice (loo, waic), whole individuals, or the future. The last two refit.
+    folds
+        How many refits of each model. By default 10 for individuals, and 5 for the future.
+    seed
+        For the refits.
+    plot
+        A .png, .pdf or .svg file.
+    """
+    for path in filter(None, (out, plot)):
+        check_writable(path.parent)
+    if out and out.suffix.lower() != ".csv":
+        raise InputError(f"--out is a CSV file, so end {out} with .csv.")
+    table = ks.compare(folders, method, folds=folds, seed=seed)
+    if out:
+        write_files({out: csv_text(table)})
+    status = _print_comparison(table)
+    if plot:
+        from koshima.plot.style import save_figure
+
+        save_figure(ks.plot.comparison(table), plot)
+    return status
+
+
+def ladder(study: Path, /, *, out: Path, seed: int | None = None) -> int:
+    """Fit and compare the usual models: asocial, frequency, each cue, all cues.
+
+    Parameters
+    ----------
+    study
+        A study file, whose model is the top of the ladder.
+    out
+        The folder for each fit, comparison.csv and comparison.png.
+    seed
+        Gives the same result again.
+    """
+    from koshima.plot.style import save_figure
+
+    check_writable(out)
+    read = ks.read_study(study)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the table says so
+        result = ks.ladder(read.data, read.model, seed=seed, **read.sampling)
+    for name, fitted in result.fits.items():
+        fitted.save_folder(out / re.sub(r"[^\w.]", "-", name))
+    write_files({out / "comparison.csv": csv_text(result.table)})
+    save_figure(ks.plot.comparison(result.table), out / "comparison.png")
+    status = _print_comparison(result.table)
+    outcome = (
+        "clearly beats the asocial one: there is"
+        if result.social_learning
+        else "is not shown to beat the asocial one: there is no clear"
+    )
+    console.print(f"\nThe full model {outcome} evidence of social learning.")
+    console.print(f"Seed {fitted.seed}. Wrote each fit, comparison.csv and comparison.png in {out}.", soft_wrap=True)
+    return status
+
+
+def report(folder: Path, /) -> None:
+    """Write report.html beside a fit.
+
+    Parameters
+    ----------
+    folder
+        It holds fit.nc.
+    """
+    console.print(f"Wrote {ks.report(ks.load(folder))}.", soft_wrap=True)

@@ -1,0 +1,94 @@
+"""One self-contained HTML page: it loads nothing and runs no script."""
+
+import base64
+import io
+import json
+from pathlib import Path
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from koshima import plot
+from koshima.figures import interval, number
+from koshima.files import write_files
+from koshima.learning.checks import MOST_SIMULATED_CHOICES, predictive_check
+from koshima.learning.equations import formula_lines, prior_lines, rule_equations
+from koshima.learning.fitting import REPORT_FILE, Fit
+from koshima.learning.formulas import INTERCEPT
+from koshima.learning.summary import TYPICAL
+from koshima.plot.estimates import covariates
+from koshima.plot.style import drawing
+from koshima.reporting.wording import REFERENCES, findings, methods
+from koshima.settings import AnyPath, checked
+
+_DOTS_PER_INCH = 130
+_MOST_COVARIATE_PLOTS, _MOST_LISTED_INDIVIDUALS = 6, 500
+
+
+def _picture(figure: Figure) -> dict[str, object]:
+    png = io.BytesIO()
+    with drawing():
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH, pil_kwargs={"compress_level": 3})
+    return {"png": base64.b64encode(png.getvalue()).decode(), "width": round(figure.get_figwidth() * 96)}
+
+
+def _page(fit: Fit) -> str:
+    design, data = fit.design, fit.data
+    draws = min(400, max(20, MOST_SIMULATED_CHOICES // 20 // len(data)))
+    ahead, free = (predictive_check(fit, free=each, draws=draws) for each in (False, True))
+    pictures = {
+        "prior_posterior": plot.prior_posterior(fit),
+        "individuals": plot.individuals(fit),
+        "choices": plot.choices(fit),
+        "calibration": plot.calibration(fit),
+        "frequencies": plot.frequencies(ahead),
+        "ahead": plot.statistics(ahead),
+        "free": plot.statistics(free),
+    }
+    if "conformity" in design.rule.links:
+        pictures["conformity"] = plot.conformity(fit)
+    sensitivity = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"]
+    chosen = np.bincount(data.choice, minlength=len(data.options))
+    paid = np.bincount(data.choice, data.payoff, len(data.options)) / np.where(chosen, chosen, np.nan)
+    individuals = fit.individuals().groupby("individual", sort=False)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"number": number, "interval": interval, "count": "{:,.0f}".format}
+    return environment.get_template("report.html").render(
+        data=data,
+        lengths=np.quantile(np.diff(data.first_row), [0, 0.5, 1]),
+        options=zip(data.options, chosen, paid, strict=True),
+        notes=design.notes,
+        verdict=fit.verdict,
+        verdict_lines=str(fit.verdict).splitlines(),
+        findings=findings(fit),
+        summary=[
+            row | {"source": sensitivity[row["parameter"], INTERCEPT if row["term"] == TYPICAL else row["term"]]}
+            for row in fit.summary().to_dict("records")
+            if row["term"] != INTERCEPT
+        ],
+        parameters=list(design.hierarchy.formulas),
+        individuals=[(name, rows.to_dict("records")) for name, rows in individuals]
+        if len(individuals) <= _MOST_LISTED_INDIVIDUALS
+        else [],
+        equations=rule_equations(design.model, design.rule),
+        formulas=formula_lines(design),
+        priors=prior_lines(design),
+        pictures={name: _picture(figure) for name, figure in pictures.items()},
+        against={name: _picture(plot.against(fit, name)) for name in covariates(fit)[:_MOST_COVARIATE_PLOTS]},
+        ahead=ahead.table,
+        methods=methods(fit),
+        references=REFERENCES,
+        versions=json.loads(fit.trace.attrs["versions"]),
+    )
+
+
+@checked
+def report(fit: Fit, path: AnyPath | None = None) -> Path:
+    """Write the report, and give its path. That is by default report.html, beside the fit if it was saved or loaded."""
+    path = Path(fit.folder or "." if path is None else path)
+    path = path if path.suffix.lower() in (".html", ".htm") else path / REPORT_FILE
+    write_files({path: _page(fit)})
+    return path

@@ -1,0 +1,89 @@
+"""A fit in plain words."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from koshima.figures import interval, number
+from koshima.learning.diagnostics import DEFAULT_INTERVAL
+from koshima.learning.fitting import Fit
+from koshima.learning.formulas import INTERCEPT
+from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR
+from koshima.learning.summary import TYPICAL
+
+REFERENCES = (
+    "Barrett, McElreath & Perry (2017). Pay-off-biased social learning underlies the diffusion of novel extractive "
+    "foraging traditions in a wild primate. Proceedings of the Royal Society B. doi:10.1098/rspb.2017.0358",
+    "Hoffman & Gelman (2014). The No-U-Turn sampler. Journal of Machine Learning Research 15.",
+    "Kallioinen, Paananen, Bürkner & Vehtari (2024). Detecting and diagnosing prior and likelihood sensitivity with "
+    "power-scaling. Statistics and Computing 34.",
+    "Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021). Rank-normalization, folding, and localization: an improved "
+    "R-hat for assessing convergence of MCMC. Bayesian Analysis 16.",
+)
+_CAUTIONS = {
+    CONFLICT: "The data conflict with its prior, which holds it back.",
+    FROM_PRIOR: "This mostly repeats its prior.",
+}
+
+
+def _side(row: Mapping[Any, Any], null: float, above: str, below: str, unclear: str) -> str:
+    return above if row["lower"] > null else below if row["upper"] < null else unclear
+
+
+def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
+    value, share = (
+        f"{number(row['mean'])} ({interval(row)})",
+        f"{row['mean']:.0%} ({row['lower']:.0%} to {row['upper']:.0%})",
+    )
+    kind, _, name = parameter.partition("_")
+    if kind == "bias":
+        pull = _side(row, 0, "are copied more", "are copied less", "are not clearly copied more or less")
+        return f"Demonstrations that are higher in “{name}” {pull}: the bias is {value}."
+    if parameter == "conformity":
+        more, less = "The majority is copied more than in proportion", "The majority is copied less than in proportion"
+        pull = _side(row, 1, more, less, "It is unclear whether the majority is copied more or less than in proportion")
+        return f"{'The majority is avoided' if row['upper'] < 0 else pull}: conformity is {value}."
+    return {
+        "sensitivity": f"A lead in attraction of one unit of payoff adds {value} to the log odds of an option.",
+        "updating": f"The latest payoff makes up {share} of an attraction, and earlier experience the rest.",
+        "social": f"Having seen others, a typical individual gives them {share} of the weight in its choice.",
+        "share": f"Copying particular demonstrators makes up {share} of social learning.",
+        "lapse": f"{share} of choices are made at random.",
+        "stickiness": f"Having just been chosen adds {value} to the log odds of an option.",
+        "initial": f"The initial attraction{' of option ' * bool(name)}{name} is {value}.",
+    }[kind]
+
+
+def findings(fit: Fit) -> list[dict[str, str]]:
+    """A sentence for each typical value and each slope, with a caution where the prior matters."""
+    diagnosis, found = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"], []
+    for row in fit.summary().to_dict("records"):
+        parameter, term = row["parameter"], row["term"]
+        if term == TYPICAL:
+            sentence = _typical(parameter, row)
+        elif term == INTERCEPT or term.startswith("sd("):
+            continue
+        else:
+            way = _side(row, 0, "is positive", "is negative", "has no clear sign")
+            sentence = f"The coefficient of “{term}” {way}: {number(row['mean'])} ({interval(row)}) on the {row['scale']} scale."
+        caution = _CAUTIONS.get(diagnosis[parameter, INTERCEPT if term == TYPICAL else term], "")
+        found.append({"parameter": parameter, "sentence": sentence, "caution": caution})
+    return sorted(found, key=lambda each: fit.design.rule.index(each["parameter"]))
+
+
+def methods(fit: Fit) -> str:
+    data, verdict, groupings = fit.data, fit.verdict, fit.design.hierarchy.groupings
+    versions, run = (json.loads(fit.trace.attrs[name]) for name in ("versions", "last_run"))
+    varying = f", with effects varying by {' and by '.join(each.name for each in groupings)}" * bool(groupings)
+    scaling = " Each cue was divided by its largest absolute value." * bool(data.scale_cues and fit.design.divisors)
+    return (
+        f"We fitted a Bayesian experience-weighted attraction model (Barrett, McElreath & Perry 2017) to {len(data):,} "
+        f"choices among {len(data.options)} options by {len(data.individuals):,} individuals{varying}.{scaling} "
+        f"We sampled the posterior with the No-U-Turn sampler (Hoffman & Gelman 2014), using koshima {versions['koshima']}, "
+        f"nutpie {versions['nutpie']} and Python {versions['python']}: {fit.settings['chains']} chains of {run['draws']:,} draws "
+        f"after warm-up, with an acceptance target of {run['target_accept']} and seed {fit.seed}. "
+        f"The largest rank-normalised R-hat of a population parameter was {verdict.r_hat:.3f}, the smallest bulk or tail effective "
+        f"sample size was {verdict.ess:,.0f} (Vehtari et al. 2021), and {verdict.divergences:,} transitions diverged"
+        f"{'' if verdict.converged else ', so the fit did NOT converge'}. We assessed sensitivity to the priors by power scaling "
+        f"(Kallioinen et al. 2024). We report posterior means with central {DEFAULT_INTERVAL:.0%} intervals."
+    )
