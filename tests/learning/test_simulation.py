@@ -1,0 +1,197 @@
+import dataclasses
+
+import networkx
+import numpy as np
+import pandas as pd
+import pytest
+
+import koshima as ks
+import twin
+from koshima.cli import run
+from koshima.learning import calibration
+from koshima.learning.design import Design
+
+OPTIONS = {"bite": "Bernoulli(0.35)", "pound": "Bernoulli(0.7)", "twist": "Bernoulli(0.5)"}
+VALUES = {"sensitivity": 4, "updating": 0.2, "social_weight": 0.3, "conformity": 1.5}
+SHARED = ks.Model(formulas={"default": "1"})
+
+
+def random_study(seed):
+    random = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    population = ks.Population(
+        options={"b": "Normal(1, 1)", "a": {1: 0.5, 10: "Gamma(2, 1)"}, 3: "Poisson(1)"},
+        individuals=12,
+        rounds=40,
+        groups=pick(1, 2) * 1,
+        network=pick("complete", "cycle", "wheel", [[0, 1], [1, 2], [1, 3]]),
+        watched=pick(2, 3, 20),
+        window=pick(1, 2, 50),
+        cues=pick({}, {"pay": "mean(payoff)"}, {"like": "sum(actor.sex == observer.sex)", "old": "mean(experience / 10)"}),
+        traits=pick(None, None, [], ["age", "payoff"]),
+        attributes={"age": "Normal(0, 1)", "sex": ["F", "M", "M"]},
+        tutors=pick({}, {"a": 1, 3: 2}),
+        turnover=pick(0, 0.05),
+    )
+    update = pick("decay", "chosen")
+    model = ks.Model(
+        formulas={"default": "1", "updating": pick("age + sex + (1 | individual)", "log(round) + (0 + age | individual)")},
+        update=update,
+        initial=pick(0, {"a": 1}, "first_payoff", "estimated_by_option"),
+        sticky=pick(False, True),
+        lapse=pick(False, True),
+        pseudo_count=pick(0, 0.1),
+        baseline=pick(None, "a"),
+    )
+    return population, model
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_log_reads_back_as_what_the_learners_saw(seed, tmp_path):
+    study = ks.simulate(*random_study(seed), seed=seed)
+    study.save(tmp_path)
+    stored = ks.read_study(tmp_path / "study.toml")
+    assert stored.model == study.model
+    for read in (ks.read_events(study.events, **study.reading), stored.data):
+        assert (read.individuals, read.options) == (study.choices.individuals, study.choices.options)
+        for name in ("individual", "choice", "payoff", "counts", "time"):
+            np.testing.assert_allclose(getattr(read, name), getattr(study.choices, name))
+        found, expected = (Design(each, study.model).evidence for each in (read, study.choices))
+        for ours, theirs in zip(vars(found).values(), vars(expected).values(), strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=1e-12)
+    pd.testing.assert_frame_equal(study.events, ks.simulate(*random_study(seed), seed=seed).events)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_learners_follow_the_twins_rule(seed):
+    population, model = random_study(seed)
+    model = dataclasses.replace(model, formulas={"default": "1", "updating": "age + log(round)"})
+    study = ks.simulate(dataclasses.replace(population, rounds=150), model, seed=seed)
+    design = Design(study.choices, dataclasses.replace(model, frequency="conformity" in set(study.truth.parameter)))
+    chance = twin.chances(design, twin.linear_by_row(design, study.truth.query("term != 'typical'").value, [])).real
+    likeliest = chance.max(axis=1)
+    excess = ((design.data.choice == chance.argmax(axis=1)) - likeliest).sum()
+    assert abs(excess) < 4 * (likeliest * (1 - likeliest)).sum() ** 0.5 + 1
+
+
+def test_the_structure_of_a_population():
+    population = ks.Population(
+        options={"a": {1: 1, 21: 5}, "b": 2}, individuals=8, groups=2, rounds=300, network=networkx.path_graph(4),
+        watched=9, tutors={"b": 1}, turnover=0.1,
+    )  # fmt: skip
+    events = ks.simulate(population, SHARED, VALUES, seed=1).events
+    expected = np.where(events.choice == "b", 2, np.where(events["round"] < 21, 1, 5))
+    assert (events.payoff == expected).all() and (events.query("tutor == 1").choice == "b").all()
+    assert events.audience.str.count("agent").tolist() == [1, 2, 2, 1, 1, 2, 2, 1, 4, 4] * 300
+    seen = events.assign(watcher=events.audience.str.split(";")).explode("watcher")
+    assert (seen.watcher.map(events.groupby("individual").group.first()) == seen.group).all()
+    assert abs(events.individual.nunique() - 10 - 239.2) < 4 * (2392 * 0.09) ** 0.5
+    assert (events.groupby("individual").cumcount() == events.experience).all()
+
+
+def test_a_fit_can_be_simulated_from(demo_fit):
+    population = ks.Population(options=OPTIONS, cues={"payoff": "mean(payoff)"}, attributes={"age": "Normal(0, 1)"})
+    study = ks.simulate(population, parameters=demo_fit, seed=1)
+    weight = study.truth.set_index(["parameter", "term"]).value["social_weight", "age"]
+    assert weight in demo_fit.trace.posterior.coefficient.sel(term="social_weight: age")
+    assert Design(study.choices, study.model).hierarchy.groupings[0].name == "forager"
+    with pytest.raises(ks.InputError, match="The fit learns from 'payoff'"):
+        ks.simulate(ks.Population(options=OPTIONS), parameters=demo_fit)
+
+
+@pytest.mark.parametrize(
+    ("population", "parameters", "message"),
+    [
+        ({"options": {"a": 1}}, {}, "number of options"),
+        ({"options": {"a": "Bernoulli(2)", "b": 1}}, {}, "chance must be from 0 to 1"),
+        ({"options": {"a": {5: 1}, "b": 1}}, {}, "from round 1"),
+        ({"groups": 3}, {}, "equal groups"),
+        ({"tutors": {"bit": 1}}, {}, "Did you mean 'bite'"),
+        ({"rounds": 10**6}, {}, "× rounds must be"),
+        ({"cues": {"x": "mean(actor.age)"}}, {"bias_x": 1}, "names 'age', which the simulation lacks"),
+        ({"cues": {"x": "mean(payoff)"}}, {}, "needs a typical value for bias_x"),
+        ({}, {"updatng": 0.1}, "Did you mean 'updating.typical'"),
+        ({}, {"updating": 2}, "from 0 to 1"),
+    ],
+)
+def test_a_bad_simulation_is_explained(population, parameters, message):
+    with pytest.raises(ks.InputError, match=message):
+        ks.simulate(ks.Population(**{"options": OPTIONS} | population), None, VALUES | parameters)
+
+
+@pytest.mark.parametrize("social", ["visits", "attachment", "moran"])
+def test_an_urn_run_can_be_observed(social):
+    scenario = ks.urns.Scenario(ticks=150, social=social, social_rate=0.5, mutation=0.02, newton_at=50)
+    log, simulation = ks.urns.event_log(scenario, seed=1, theories=4), ks.urns.Simulation(scenario, seed=1)
+    simulation.step(150)
+    wins = simulation.researchers().set_index("researcher").wins
+    assert log.groupby("individual").payoff.sum().reindex(wins.index, fill_value=0).tolist() == wins.tolist()
+    assert log.groupby("round").size().tolist() == [10] * 50 + [11] * 100
+    data = ks.read_events(log, individual="individual", choice="choice", time="round", payoff="payoff", audience="audience", window=5)
+    assert len(data.options) == 5 and data.counts.any() == (social != "moran")
+
+
+PLAN = """
+[population]
+options = { bite = "Bernoulli(0.35)", pound = "Bernoulli(0.7)", twist = "Bernoulli(0.5)" }
+individuals = 20
+rounds = 40
+
+[model]
+formulas.default = "1"
+
+[parameters]
+sensitivity = 4
+updating = 0.2
+social_weight = 0.3
+conformity = 1
+
+[grid]
+social_weight = [0, 0.6]
+"""
+
+
+def test_power_and_simulate_commands(tmp_path):
+    (tmp_path / "plan.toml").write_text(PLAN)
+    assert run(["simulate", str(tmp_path / "plan.toml"), "--out", str(tmp_path / "one"), "--seed", "1"]) == 0
+    assert len(ks.read_study(tmp_path / "one/study.toml").data) == 800
+    assert run(["power", str(tmp_path / "plan.toml"), "--out", str(tmp_path), "--seed", "1", "--replicates", "5"]) == 0
+    claims = pd.read_csv(tmp_path / "decisions.csv").query("quantity == 'social learning is claimed'")
+    assert claims[["kind", "rate", "failed"]].values.tolist() == [["false positives", 0, 0], ["power", 1, 0]]
+    estimates = pd.read_csv(tmp_path / "estimates.csv").query("social_weight == 0.6").set_index("quantity")
+    assert estimates.true.tolist() == pytest.approx([4, 0.2, 0.6, 1]) and estimates.coverage.mean() >= 0.75
+    assert abs(estimates.bias["social_weight: typical"]) < 0.1 and (tmp_path / "power.png").exists()
+
+
+def test_failed_fits_are_counted():
+    settings = {"sampling": {"draws": 20, "mend": False}, "replicates": 2, "seed": 1, "progress": False}
+    result = ks.power(ks.Population(options=OPTIONS, individuals=5), SHARED, VALUES, {"watched": [0, 3]}, **settings)
+    assert (result.decisions().failed == 2).all() and (result.decisions().rate == 0).all()
+    assert result.estimates().bias.isna().all()
+
+
+def quick_calibration(replicates):
+    population = ks.Population(options=OPTIONS, individuals=6, rounds=15)
+    data, model = ks.simulate(population, SHARED, VALUES, seed=1).choices, ks.ewa(fixed={"conformity": 1})
+    sampling = {"chains": 1, "draws": 400, "warmup": 100, "mend": False}
+    return ks.calibrate(data, model, replicates=replicates, sampling=sampling, seed=1, progress=False)
+
+
+def test_the_sampler_is_calibrated():
+    assert quick_calibration(120).passed
+
+
+def test_calibration_fails_when_the_density_is_wrong(monkeypatch):
+    class WithoutJacobian(calibration.Posterior):
+        """A gamma's shape is the power of its variable in the density, so this all but drops the Jacobian of each SD."""
+
+        def __init__(self, design):
+            super().__init__(design)
+            self.priors.arguments[self.columns.population :, 0] -= 0.75
+
+    monkeypatch.setattr(calibration, "Posterior", WithoutJacobian)
+    result = quick_calibration(60)
+    assert not result.passed and "sd(individual)" in result.table.sort_values("p").quantity.iloc[0]
