@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from koshima.data.choices import Choices as Choices
+    from koshima.data.events import read_events as read_events
     from koshima.data.wide import read_choices as read_choices
     from koshima.errors import ConvergenceWarning as ConvergenceWarning
     from koshima.errors import InputError as InputError
@@ -15,9 +16,12 @@ if TYPE_CHECKING:
     from koshima.learning.model import ewa as ewa
     from koshima.learning.model import ewa_ilv as ewa_ilv
     from koshima.learning.study import read_study as read_study
+    from koshima.learning.windows import compare_windows as compare_windows
 
 _HOMES = {
     "Choices": "data.choices",
+    "read_events": "data.events",
+    "compare_windows": "learning.windows",
     "read_choices": "data.wide",
     "ConvergenceWarning": "errors",
     "InputError": "errors",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from koshima.cli import fitting
+from koshima.cli import fitting, studies
 from koshima.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -27,7 +27,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (fitting.demo, fitting.fit):
+for command in (fitting.demo, fitting.fit, studies.check, studies.cues, studies.example, studies.windows):
     app.command(command)
 
 

@@ -65,6 +65,11 @@ class Spelling:
     letter_case: LetterCase | None = None
     sheet: str | None = None
 
+    @property
+    def of_side_tables(self) -> "Spelling":
+        """`sheet` names the main table only."""
+        return replace(self, sheet=None)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -82,6 +87,13 @@ class Table:
 
     def take(self, rows: Ints | Flags) -> "Table":
         return replace(self, cells=self.cells.iloc[rows])
+
+    def with_labels(self, name: str, labels: Labels) -> "Table":
+        """This table with other names in one column."""
+        cells = self.cells.copy(deep=False)
+        for at in self._positions[folded(name)]:
+            cells.isetitem(at, pd.array(list(labels.names), dtype="str").take(labels.codes))
+        return replace(self, cells=cells)
 
     def place(self, row: int) -> str:
         source, number = self.cells.index[row]
@@ -141,8 +153,8 @@ class Table:
             raise CellError(doubtful, 'may have decimals or thousands. Set decimal = "." or decimal = ",".')
         return "."
 
-    def numbers(self, name: str, needed: Flags | bool = True) -> Floats:
-        """A gap is an error on the rows that are `needed`, and 0 on the others."""
+    def numbers_with_gaps(self, name: str) -> Floats:
+        """A gap is NaN."""
         column = self.column(name)
         if column.dtype.kind in "biuf":
             values = column.to_numpy(float, na_value=np.nan)
@@ -150,9 +162,14 @@ class Table:
             texts = _texts(column)
             with self._placing_faults(name):
                 values = parse_numbers(texts, self._decimal_mark(texts))
+        self.refuse(name, np.abs(values) > LARGEST_NUMBER, f"is beyond ±{LARGEST_NUMBER:g}. Use a larger unit.")
+        return values
+
+    def numbers(self, name: str, needed: Flags | bool = True) -> Floats:
+        """A gap is an error on the rows that are `needed`, and 0 on the others."""
+        values = self.numbers_with_gaps(name)
         gaps = np.isnan(values)
         self.refuse(name, gaps & needed, "is a gap where a number is needed. Fill it in, or remove the row.")
-        self.refuse(name, np.abs(values) > LARGEST_NUMBER, f"is beyond ±{LARGEST_NUMBER:g}. Use a larger unit.")
         return np.where(gaps, 0.0, values)
 
     def is_numeric(self, name: str) -> bool:

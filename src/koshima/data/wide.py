@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
+from koshima.data.attributes import attributes_of
 from koshima.data.choices import Choices, Demonstrators, Name, as_list, check_size, coded_options, read_options
 from koshima.data.dates import DateOrder
-from koshima.data.formats import read_table
+from koshima.data.joins import read_stacked
 from koshima.data.numbers import GAPS, DecimalMark
+from koshima.data.roster import Roster
 from koshima.data.table import NO_LABEL, LetterCase, Spelling, Table, folded
 from koshima.errors import InputError, listing
 from koshima.settings import checked
@@ -28,6 +30,7 @@ def read_choices(
     counts: str | None = None,
     cues: Mapping[str, str] | None = None,
     demonstrators: Mapping[str, Any] | None = None,
+    attributes: Any = None,
     options: Sequence[Name] | None = None,
     missed: Name | Sequence[Name] | None = None,
     scale_cues: bool = True,
@@ -36,17 +39,18 @@ def read_choices(
     letter_case: LetterCase | None = None,
     sheet: str | None = None,
 ) -> Choices:
-    """Read choices from a file or a data frame. The other arguments name its columns, in any letter case.
+    """Read choices from a file, a data frame or a list of them. Other arguments name columns, in any letter case.
 
     `counts` and each of `cues` is a pattern in which `{k}` stands for an option. `order` sorts an
     individual's choices, so the order of the rows never matters. Without `payoff`, every choice pays 1.
     `missed` lists what the choice column holds on a missed trial; those rows are skipped and counted.
+    `attributes` has a row for each individual, whose columns formulas may then use.
     """
     order_columns, cues = as_list(order), cues or {}
     if not order_columns:
         raise InputError("order must name at least one column.")
     wanted = [individual, choice, *order_columns, *as_list(payoff)]
-    table = read_table(source, wanted, Spelling(decimal, dates, letter_case, sheet))
+    table = read_stacked(source, wanted, Spelling(decimal, dates, letter_case, sheet))
     table, notes = _without_missed(table, choice, as_list(missed))
     who, individuals = table.complete_labels(individual)
     chosen, option_names = read_options(table, choice, options, ())
@@ -55,6 +59,9 @@ def read_choices(
     check_size(len(table), len(option_names), len(patterns))
     if options is None:
         _refuse_unlisted_options(table, patterns, option_names)
+
+    if attributes is not None:
+        table, notes = _with_attributes(table, attributes, individual, notes)
 
     rows = _sorted_rows(table, who, individual, order_columns)
     table = table.take(rows)
@@ -72,6 +79,17 @@ def read_choices(
         scale_cues=scale_cues,
         notes=notes,
     )
+
+
+def _with_attributes(
+    table: Table, source: Any, individual: str, notes: tuple[str, ...]
+) -> tuple[Table, tuple[str, ...]]:
+    listed, names = read_stacked(source, [individual], table.spelling.of_side_tables), table.complete_labels(individual)
+    roster = Roster([*names.names, *listed.complete_labels(individual).names], {}, table.spelling.letter_case)
+    attributes, who = attributes_of(listed, individual, roster), roster.codes(names)
+    attributes.require(table, who, "Add their rows, or correct the names.")
+    table, more = attributes.joined(table, who)
+    return table, (*notes, *more)
 
 
 def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[Table, tuple[str, ...]]:

@@ -1,6 +1,8 @@
 """The study file: one TOML file that names the data, its columns and the model."""
 
-from collections.abc import Iterator, Mapping
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +16,8 @@ from koshima.learning.sampling import Sampling
 from koshima.settings import AnyPath, check_keys, checked, convert, read_toml
 
 FORMAT = 1
-_SECTIONS = ("data", "model", "sampling")
+_SECTIONS = ("data", "observation", "model", "sampling")
+_OBSERVATION = ("audience", "separator", "group", "presence", "network", "window", "cues")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Study:
     data: Choices
     model: Model
     sampling: dict[str, Any]  # keywords for `fit`
+    files: tuple[Path, ...] = ()  # the study file, and all that it names
+    with_window: Callable[[str | float], Choices] | None = None  # reads an event log again with another window
 
 
 @contextmanager
@@ -38,6 +43,20 @@ def _keywords(table: Mapping[str, Any]) -> dict[str, Any]:
     if len(keywords) < len(table):
         raise SettingError("A key is given twice, in different spellings. Keep one.")
     return keywords
+
+
+def _with_paths(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    def located(name: str, value: Any) -> list[Path]:
+        paths = convert(name, value, Path | Sequence[Path])
+        return [folder / each for each in ([paths] if isinstance(paths, Path) else paths)]
+
+    found: dict[str, Any] = {
+        key: located(key, settings[key]) for key in ("file", "attributes", "presence") if key in settings
+    }
+    if "relations" in settings:
+        relations = convert("relations", settings["relations"], Mapping[str, Any])
+        found["relations"] = {name: located(f"relations.{name}", each) for name, each in relations.items()}
+    return {**settings, **found}
 
 
 def study_model(settings: Mapping[str, Any]) -> Model:
@@ -60,7 +79,7 @@ def read_study(path: AnyPath) -> Study:
         if convert("format", document.pop("format", FORMAT), int) > FORMAT:
             raise InputError("It is in the format of a later koshima. Upgrade koshima to read it.")
         check_keys(document, _SECTIONS, "section")
-        data, model, sampling = (
+        data, observation, model, sampling = (
             _keywords(convert(name, document.get(name, {}), Mapping[str, Any])) for name in _SECTIONS
         )
     with _within(path, "model"):
@@ -70,5 +89,21 @@ def read_study(path: AnyPath) -> Study:
     with _within(path, "data", SettingError):
         if "file" not in data:
             raise SettingError("The setting 'file' is needed, as in file = \"choices.csv\".")
-        file = path.parent / convert("file", data.pop("file"), Path)
-        return Study(read_choices(file, **data), stated_model, sampling)
+        data = _with_paths(path.parent, data)
+        file = data.pop("file")
+        files = (path, *file, *data.get("attributes", ()), *itertools.chain(*data.get("relations", {}).values()))
+        if "observation" not in document:
+            if "time" in data:
+                raise SettingError("time belongs to an event log. Add an [observation] section, or use order.")
+            return Study(read_choices(file, **data), stated_model, sampling, files)
+        for key in data.keys() & {*_OBSERVATION, "counts", "demonstrators"}:
+            raise SettingError(f"With [observation], cues are built from the log, so {key!r} does not belong here.")
+    with _within(path, "observation", SettingError):
+        check_keys(observation, _OBSERVATION)
+        observation = _with_paths(path.parent, observation)
+        files += tuple(observation.get("presence", ()))
+    from koshima.data.events import read_events  # a wide table has no need of its libraries
+
+    read = functools.partial(read_events, file, **data, **observation)
+    with _within(path, "", SettingError):
+        return Study(read(), stated_model, sampling, files, lambda window: read(window=window))

@@ -1,0 +1,164 @@
+"""Counts and cues for each choice, from the columns of a log and what its choosers had seen."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from koshima.arrays import Flags, Floats, Ints
+from koshima.data.attributes import Attributes
+from koshima.data.audience import Pairs
+from koshima.data.choices import Choices
+from koshima.data.expressions import ROLES, Cue, Value, parse_cue
+from koshima.data.log import Events
+from koshima.data.numbers import GAPS
+from koshima.data.relations import Relation
+from koshima.data.sightings import Sightings
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, Table, folded
+from koshima.errors import InputError, SettingError, shortened, suggestion
+
+COUNT = "count"
+_PAIRS_AT_ONCE = 250_000  # bounds the memory that an expression takes
+
+
+def _column(table: Table, name: str) -> Value:
+    return table.numbers_with_gaps(name) if table.is_numeric(name) else table.labels(name, GAPS)
+
+
+def _taken(value: Value, rows: Ints) -> Value:
+    return Labels(value.codes[rows], value.names) if isinstance(value, Labels) else value[rows]
+
+
+def _taken_with_gaps(value: Value, rows: Ints) -> Value:
+    """A row that is NO_LABEL gives a gap."""
+    if isinstance(value, Labels):
+        return Labels(np.append(value.codes, NO_LABEL)[rows], value.names)
+    return np.append(value, np.nan)[rows]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the names in a cue stand for. `table` and `payoff` have a row for each of the `events`."""
+
+    table: Table
+    events: Events
+    payoff: Floats
+    names: tuple[str, ...]
+    attributes: Attributes | None = None
+    relations: Mapping[str, Relation] = field(default_factory=dict)
+    _read: dict[tuple[str | None, str], Value] = field(default_factory=dict)
+
+    def value(self, pairs: Pairs, role: str | None, name: str) -> Value:
+        actor = self.events.actor[pairs.event]
+        if role is None:
+            if folded(name) == "payoff":
+                return self.payoff[pairs.event]
+            for known, relation in self.relations.items():
+                if folded(known) == folded(name):
+                    return relation.between(pairs.observer, actor)
+            if folded(name) in ROLES and not self.table.has(name):
+                return Labels(actor if folded(name) == "actor" else pairs.observer, self.names)
+        if (role, name) not in self._read:
+            self._read[role, name] = self._of_observers(name) if role == "observer" else self._of_events(role, name)
+        return _taken(self._read[role, name], pairs.observer if role == "observer" else pairs.event)
+
+    def _attribute(self, name: str) -> Value | None:
+        if self.attributes is None or not self.attributes.table.has(name):
+            return None
+        return _taken_with_gaps(_column(self.attributes.table, name), self.attributes.row)
+
+    def _of_events(self, role: str | None, name: str) -> Value:
+        attribute = self._attribute(name)
+        if role and attribute is not None:
+            return _taken(attribute, self.events.actor)
+        if self.table.has(name):
+            return _column(self.table, name)
+        if attribute is not None:
+            raise InputError(f"say whose {name} is meant: actor.{name} or observer.{name}.")
+        known = [*self.table.header, *(self.attributes.table.header if self.attributes else ()), *self.relations]
+        hint = suggestion(name, filter(None, [*known, "payoff"]))
+        raise InputError(f"{name!r} is not a column, an attribute or a relation. {hint}")
+
+    def _of_observers(self, name: str) -> Value:
+        if (attribute := self._attribute(name)) is not None:
+            return attribute
+        column, own_row = self._of_events("observer", name), np.full(len(self.names), NO_LABEL, np.int64)
+        own_row[self.events.actor] = np.arange(len(self.payoff))
+        codes = column.codes if isinstance(column, Labels) else pd.factorize(column)[0]
+        changing = codes != codes[own_row[self.events.actor]]
+        self.table.refuse(name, changing, f"differs from the individual's other rows, so observer.{name} is unclear.")
+        return _taken_with_gaps(column, own_row)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise SettingError(f"The cue {shortened(name)!r}: {error}") from None
+
+
+def parse_cues(texts: Mapping[str, str]) -> dict[str, Cue]:
+    cues = {}
+    for name, text in texts.items():
+        with _naming(name):
+            if folded(name) == COUNT:
+                raise InputError("that name is taken by the counts, which are always built. Use another.")
+            cues[name] = parse_cue(text)
+    return cues
+
+
+def _values(cue: Cue, facts: Facts, pairs: Pairs) -> tuple[Floats, Flags]:
+    """The value for each pair, and whether it has one: an actor who was kept without attributes may not."""
+    values = np.empty(len(pairs.event))
+    for start in range(0, len(values) or 1, _PAIRS_AT_ONCE):
+        part = slice(start, start + _PAIRS_AT_ONCE)
+        values[part] = cue.evaluate(functools.partial(facts.value, Pairs(pairs.event[part], pairs.observer[part])))
+    known = np.abs(values) <= LARGEST_NUMBER
+    faulty = np.flatnonzero(~known)
+    if facts.attributes:
+        lacking = facts.attributes.lacking
+        excused = lacking(facts.events.actor[pairs.event[faulty]]) | lacking(pairs.observer[faulty])
+        faulty = faulty[~(excused & np.isnan(values[faulty]))]
+    if len(faulty):
+        event, observer = pairs.event[faulty[0]], facts.names[pairs.observer[faulty[0]]]
+        raise InputError(
+            f"it has no finite value for {facts.table.place(event)}, where {observer!r} saw "
+            f"{facts.names[facts.events.actor[event]]!r}. Look for a gap in the columns and attributes that it uses, "
+            "a name that a relation lacks, or a division by 0."
+        )
+    return np.where(known, values, 0.0), known
+
+
+def build_cues(facts: Facts, seen: Sightings, cues: Mapping[str, Cue]) -> tuple[Floats, dict[str, Floats]]:
+    """The counts and the cues, each [choice, option]."""
+    counts, built = seen.sums(np.ones(len(seen.pairs.event))), {}
+    for name, cue in cues.items():
+        with _naming(name):
+            values, known = _values(cue, facts, seen.pairs)
+        built[name] = seen.sums(values)
+        if cue.is_mean:
+            weights = counts if known.all() else seen.sums(known.astype(float))
+            built[name] /= np.where(weights > 0, weights, 1)
+    return counts, built
+
+
+def cue_table(data: Choices) -> pd.DataFrame:
+    """The choices in the order of their files, with count_<option> and <cue>_<option> in place of any such columns."""
+    social = ({} if data.counts is None else {COUNT: data.counts}) | dict(data.cues)
+    added = {}
+    for name, values in social.items():
+        whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
+        for option, column in zip(data.options, values.T, strict=True):
+            added[f"{name}_{option}"] = column.astype(np.int64) if whole else column
+    if len(added) < len(social) * len(data.options):
+        raise InputError("Two cues and options together spell the same column name. Rename one of the cues.")
+    table, taken = data.table, set(map(folded, added))
+    kept = [at for at, name in enumerate(table.header) if folded(name) not in taken]
+    cells = table.cells.iloc[:, kept].set_axis([table.header[at] for at in kept], axis=1).reset_index(drop=True)
+    index = table.cells.index
+    rows = np.lexsort((index.get_level_values(1), pd.factorize(index.get_level_values(0), sort=True)[0]))
+    return pd.concat([cells, pd.DataFrame(added)], axis=1).iloc[rows].reset_index(drop=True)

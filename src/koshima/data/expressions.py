@@ -1,0 +1,162 @@
+"""The language of cues: sum(…) or mean(…) of arithmetic on whole arrays. NaN marks a gap, and spreads."""
+
+import ast
+import functools
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from simpleeval import SimpleEval
+
+from koshima.arrays import Floats
+from koshima.data.table import Labels, folded
+from koshima.errors import InputError, shortened, suggestion
+
+MOST_CHARACTERS, MOST_NODES = 1000, 200
+ROLES = ("actor", "observer")
+
+Value = Floats | Labels
+Lookup = Callable[[str | None, str], Value]  # from a role, if there is one, and a name
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, str | Labels):
+        example = value if isinstance(value, str) else next(iter(value.names), "")
+        raise InputError(
+            f"text such as {shortened(example)!r} is not a number. Compare it with == or !=, and put each "
+            "comparison in brackets."
+        )
+    return value
+
+
+def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
+    def apply(*values: Any) -> Any:
+        gaps = functools.reduce(np.logical_or, (np.isnan(_number(value)) for value in values))
+        return np.where(gaps, np.nan, function(*values))
+
+    return apply
+
+
+def _equal(left: Any, right: Any) -> Any:
+    if isinstance(left, str):
+        left, right = right, left
+    if not isinstance(left, Labels) or not isinstance(right, str | Labels):
+        return _numeric(np.equal)(left, right)
+    if isinstance(right, str):
+        # An exact spelling wins, for names that differ only in case.
+        found = [name for name in left.names if name == right] or [n for n in left.names if folded(n) == folded(right)]
+        if not found:
+            raise InputError(f"no cell holds {shortened(right)!r}. {suggestion(right, left.names)}")
+        right = Labels(np.zeros(1, np.int64), (found[0],))
+    places = {name: float(at) for at, name in enumerate(dict.fromkeys((*left.names, *right.names)))}
+    coded = (np.array([*(places[name] for name in side.names), np.nan])[side.codes] for side in (left, right))
+    return _numeric(np.equal)(*coded)
+
+
+def _where(test: Any, then: Any, otherwise: Any) -> Any:
+    return np.where(np.isnan(_number(test)), np.nan, np.where(test != 0, _number(then), _number(otherwise)))
+
+
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
+    node: _numeric(function)
+    for nodes, function in (
+        ([ast.Add], np.add),
+        ([ast.Sub], np.subtract),
+        ([ast.Mult], np.multiply),
+        ([ast.Div], np.divide),
+        ([ast.Pow], np.power),
+        ([ast.USub], np.negative),
+        ([ast.UAdd], np.positive),
+        ([ast.Lt], np.less),
+        ([ast.LtE], np.less_equal),
+        ([ast.Gt], np.greater),
+        ([ast.GtE], np.greater_equal),
+        ([ast.BitAnd, ast.And], np.logical_and),
+        ([ast.BitOr, ast.Or], np.logical_or),
+        ([ast.Invert, ast.Not], np.logical_not),
+    )
+    for node in nodes
+} | {ast.Eq: _equal, ast.NotEq: lambda left, right: 1 - _equal(left, right)}
+_FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "abs": (1, _numeric(np.abs)),
+    "exp": (1, _numeric(np.exp)),
+    "log": (1, _numeric(np.log)),
+    "sqrt": (1, _numeric(np.sqrt)),
+    "min": (2, _numeric(np.minimum)),
+    "max": (2, _numeric(np.maximum)),
+    "where": (3, _where),
+}
+_STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Name, ast.Load)
+
+
+def _check(node: ast.AST) -> None:
+    if isinstance(node, ast.Call):
+        name = ast.unparse(node.func)
+        if name not in _FUNCTIONS:
+            raise InputError(f"{shortened(name)} is not a function that a cue may use. {suggestion(name, _FUNCTIONS)}")
+        if node.keywords or len(node.args) != _FUNCTIONS[name][0]:
+            raise InputError(f"{name} takes {_FUNCTIONS[name][0]} unnamed arguments.")
+    elif isinstance(node, ast.Attribute):
+        if not isinstance(node.value, ast.Name) or node.value.id.lower() not in ROLES:
+            raise InputError("only actor and observer may come before a dot. Put backticks around a name with a dot.")
+    elif isinstance(node, ast.Compare):
+        sides = (node.left, *node.comparators)
+        if len(sides) > 2 or any(isinstance(getattr(side, "op", None), ast.BitAnd | ast.BitOr) for side in sides):
+            raise InputError("put each comparison in its own brackets, as in (a > 1) & (b == 2).")
+    elif isinstance(node, ast.Constant):
+        if not isinstance(node.value, str) and not (isinstance(node.value, int | float) and abs(node.value) < 1e300):
+            raise InputError(f"{shortened(repr(node.value))} is neither text nor a number of ordinary size.")
+    elif not isinstance(node, _STRUCTURE) and type(node) not in _OPERATORS:
+        raise InputError("it may hold only names, numbers, text, + - * / **, comparisons, and, or, not and functions.")
+
+
+@dataclass(frozen=True)
+class Cue:
+    is_mean: bool
+    body: ast.expr
+    quoted: dict[str, str]  # the names that stood in backticks, by their stand-ins
+
+    def evaluate(self, lookup: Lookup) -> Floats:
+        evaluator = SimpleEval(_OPERATORS, {name: function for name, (_, function) in _FUNCTIONS.items()}, {})
+        inner = evaluator._eval
+
+        def named(role: str | None, name: str) -> Any:
+            return lookup(role, self.quoted.get(name, name))
+
+        evaluator.nodes = {kind: evaluator.nodes[kind] for kind in (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call)} | {
+            # Whole numbers become floats, so that 9 ** 9 ** 9 overflows at once.
+            ast.Constant: lambda node: node.value if isinstance(node.value, str) else np.float64(node.value),
+            ast.Name: lambda node: named(None, node.id),
+            ast.Attribute: lambda node: named(node.value.id.lower(), node.attr),
+            ast.BoolOp: lambda node: functools.reduce(_OPERATORS[type(node.op)], map(inner, node.values)),
+        }
+        with np.errstate(all="ignore"):
+            return np.asarray(_number(evaluator.eval("", self.body)), float)
+
+
+def parse_cue(text: str) -> Cue:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {MOST_CHARACTERS:,} characters.")
+    quoted: dict[str, str] = {}
+
+    def stand_in(found: re.Match[str]) -> str:
+        quoted[name := f"_quoted_{len(quoted)}"] = found[1]
+        return name
+
+    plain = re.sub(r"`([^`]*)`", stand_in, text).translate(str.maketrans("‘’“”\n", "''\"\" ")).replace("^", "**")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            call = ast.parse(plain.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise InputError("it cannot be read. Check its brackets and quotes, and compare with ==.") from None
+    if sum(isinstance(node, ast.expr) for node in ast.walk(call)) > MOST_NODES:
+        raise InputError(f"it has more parts than the limit of {MOST_NODES}.")
+    total = getattr(call.func, "id", "").lower() if isinstance(call, ast.Call) else ""
+    if not isinstance(call, ast.Call) or total not in ("sum", "mean") or len(call.args) != 1 or call.keywords:
+        raise InputError("it must be sum(…) or mean(…) of one expression, as in mean(payoff).")
+    for node in ast.walk(call.args[0]):
+        _check(node)
+    return Cue(total == "mean", call.args[0], quoted)

@@ -1,0 +1,128 @@
+"""The events of a log: who did what, when, and for what payoff."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from koshima.arrays import Flags, Floats, Ints
+from koshima.data.choices import Name, read_options
+from koshima.data.numbers import GAPS
+from koshima.data.roster import counted, tally
+from koshima.data.table import NO_LABEL, Labels, Table, folded, label, natural_order
+from koshima.errors import InputError, listing, suggestion
+from koshima.settings import check_keys, convert
+
+ROW_ORDER = "{row}"
+DAY = 86400
+
+Recode = Mapping[Name, Mapping[str, Name]]
+
+
+@dataclass(frozen=True)
+class Events:
+    """In order of time. Each is a demonstration, and those that are `own_choice` are also choices to explain."""
+
+    actor: Ints
+    option: Ints
+    time: Floats
+    step: Ints  # 0, 1, 2, …; equal only for events of which neither is known to be earlier
+    own_choice: Flags
+
+    @property
+    def choice_rows(self) -> Ints:
+        """By individual, and then in order."""
+        rows = np.flatnonzero(self.own_choice)
+        return rows[np.argsort(self.actor[rows], kind="stable")]
+
+
+def read_times(table: Table, columns: Sequence[str]) -> Floats:
+    """From one column, or from a date and a time of day."""
+    if len(columns) == 1:
+        return table.moments(columns[0])
+    if len(columns) != 2 or not all(map(table.holds_dates, columns)):
+        raise InputError(
+            f"{table.source}: time must be one column, or a column of dates and then one of times of day such as "
+            f"06:55:29, but it is {listing(columns)}. Put columns that settle equal times in order."
+        )
+    date, clock = map(table.moments, columns)
+    if np.abs(date).max() < DAY < np.abs(clock).max():
+        date, clock = clock, date
+    table.refuse(columns[0], date % DAY != 0, "has a time of day as well as a date. Give only that column as time.")
+    return date + clock % DAY  # spreadsheets give a bare time a date of their own
+
+
+def in_order(table: Table, time: Floats, order: Sequence[str]) -> tuple[Ints, Ints]:
+    """The rows from first to last, and the step of each."""
+    keys = np.array([time, *(np.arange(len(table)) if name == ROW_ORDER else table.moments(name) for name in order)])
+    rows = np.lexsort(keys[::-1])
+    return rows, np.append(0, np.cumsum((np.diff(keys[:, rows]) != 0).any(axis=0)))
+
+
+def refuse_tied_choices(table: Table, events: Events, individual: str) -> None:
+    rows = events.choice_rows
+    tied = np.flatnonzero((np.diff(events.actor[rows]) == 0) & (np.diff(events.step[rows]) == 0))
+    if len(tied):
+        first, second = rows[tied[0]], rows[tied[0] + 1]
+        raise InputError(
+            f"{table.place(first)} and {table.place(second)} are choices by {table.texts(individual).iloc[first]!r} "
+            "at the same time, so their order is unknown. Remove the duplicate, name a column that settles it in "
+            f'order, or set order = "{ROW_ORDER}" if the rows are in the order of events.'
+        )
+
+
+def visible_events(table: Table, choice: str, missed: Sequence[str], recode: Recode | None) -> tuple[Table, list[str]]:
+    """The rows that show an option, and notes on the rest."""
+    codes = table.labels(choice, ())
+    listed = {folded(code) for code in recode or ()}
+    hidden = {folded(mark) for mark in missed}
+    unseen = [name in GAPS or folded(name) in hidden for name in codes.names]
+    unseen = [is_unseen and folded(name) not in listed for is_unseen, name in zip(unseen, codes.names, strict=True)]
+    no_option = np.array([*unseen, True])[codes.codes]
+    other = np.array([*(bool(recode) and folded(name) not in listed for name in codes.names), False])[codes.codes]
+    other &= ~no_option
+    notes = [f"{no_option.sum():,} events with no visible option were left out."] * bool(no_option.any())
+    if other.any():
+        others = counted(tally(codes, other))
+        notes.append(f"{other.sum():,} rows were left out, since recode does not list their {choice}: {others}.")
+    if (no_option | other).all():
+        raise InputError(f"{table.source}, column {choice!r}: no event shows an option. {' '.join(notes)}")
+    return table.take(~(no_option | other)), notes
+
+
+def read_outcomes(
+    table: Table, choice: str, payoff: str | None, options: Sequence[Name] | None, recode: Recode | None
+) -> tuple[Labels, Floats]:
+    """Each event's option and payoff, which is NaN in a gap."""
+    payoffs = table.numbers_with_gaps(payoff) if payoff else np.ones(len(table))
+    if not recode:
+        return read_options(table, choice, options, ()), payoffs
+    for code, meaning in recode.items():
+        check_keys(meaning, ("choice", "payoff"), f"key of recode.{code}")
+        if "choice" not in meaning:
+            raise InputError(f'recode.{code} needs a choice, as in {{ choice = "crack", payoff = 1 }}.')
+    paying = ["payoff" in meaning for meaning in recode.values()]
+    if any(paying) and (payoff or not all(paying)):
+        raise InputError("Give a payoff for every code in recode, or for none and name the payoff column.")
+    meanings = {folded(code): meaning for code, meaning in recode.items()}
+    chosen = {label(meaning["choice"]) for meaning in recode.values()}
+    names = tuple(sorted(chosen, key=natural_order) if options is None else dict.fromkeys(map(label, options)))
+    for name in chosen - set(names):
+        raise InputError(f"recode gives the choice {name!r}, which is not in options. {suggestion(name, names)}")
+    if len(names) < 2:
+        raise InputError(f"A choice needs two options or more, but recode gives only {listing(names)}.")
+    codes = table.labels(choice, ())
+    found = [meanings[folded(name)] for name in codes.names]
+    if any(paying):
+        payoffs = np.array([convert("A payoff in recode", each["payoff"], float) for each in found])[codes.codes]
+    return Labels(
+        np.array([names.index(label(each["choice"])) for each in found], np.int64)[codes.codes], names
+    ), payoffs
+
+
+def read_flags(table: Table, column: str) -> Flags:
+    codes, names = table.labels(column, GAPS)
+    meaning = dict.fromkeys(("1", "true", "t", "yes", "y"), 1) | dict.fromkeys(("0", "false", "f", "no", "n"), 0)
+    values = np.array([*(meaning.get(folded(name), NO_LABEL) for name in names), 0])[codes]
+    table.refuse(column, values == NO_LABEL, "is neither true nor false. Write 1 or 0.")
+    return np.asarray(values == 1)
