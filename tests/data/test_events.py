@@ -1,0 +1,245 @@
+"""Cues against a slow, obvious twin, and logs as people type them."""
+
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+
+import koshima as ks
+from koshima.data import audience
+
+NAMES, OPTIONS = ["Ana", "Bo", "Cy", "Dee", "Tutor"], ["bite", "pry", "roll"]
+COLUMNS = {"individual": "who", "choice": "act", "time": "time", "payoff": "pay"}
+CUES = {
+    "pay": ("mean(payoff)", lambda event, own, other, kin: event.pay),
+    "kin": ("sum(kin * loud)", lambda event, own, other, kin: kin * event.loud),
+    "age": ("mean(abs(actor.age - observer.age)^2)", lambda event, own, other, kin: (other.age - own.age) ** 2),
+    "sex": (
+        "sum(actor.sex == observer.sex and not actor.sex != 'F')",
+        lambda event, own, other, kin: other.sex == own.sex == "F",
+    ),
+}
+WINDOWS = [3, "all", "last 1", "last 4", "previous round", "since own choice", "half-life 2.5"]
+AUDIENCES = ["columns", "cell", "everyone", "group", "sessions", "stays", "network"]
+
+
+def random_audience(kind, log, kin, random):
+    """The keywords, and whether an individual is in an event's audience."""
+    if kind in ("columns", "cell"):
+        drawn = random.choice([*NAMES, "", "Stranger"], (len(log), 3))
+        log[["by1", "BY2", "by3"]] = drawn
+        log["cell"] = ["; ".join(names) for names in drawn]
+        return {"audience": "by*" if kind == "columns" else "cell"}, lambda who, event: who in drawn[event.Index]
+    if kind == "everyone":
+        return {"audience": "everyone"}, lambda who, event: True
+    if kind == "group":
+        members = set(zip(log.who, log.session, strict=True))
+        return {"group": "session"}, lambda who, event: (who, event.session) in members
+    if kind == "network":
+        return {"network": "kin"}, lambda who, event: kin.loc[who, event.who] != 0
+    start = random.integers(0, 25, 12)
+    stays = pd.DataFrame({"who": random.choice(NAMES, 12), "session": random.integers(0, 8, 12)})
+    if kind == "sessions":
+        present = set(zip(stays.who, stays.session, strict=True))
+        return {"presence": stays, "group": "session"}, lambda who, event: (who, event.session) in present
+    stays = stays.assign(start=start, end=start + random.integers(0, 9, 12))
+    rows = list(stays.itertuples())
+    return {"presence": stays}, lambda who, event: any(r.who == who and r.start <= event.time <= r.end for r in rows)
+
+
+def remembered(events, row, sees, window):
+    """The events that count before this choice, each with its weight."""
+    earlier = [each for each in events if each.key < row.key]
+    seen = [each for each in earlier if each.who != row.who and sees(row.who, each)]
+    if window == "previous round":
+        previous = max((each.time for each in events if each.time < row.time), default=None)
+        seen = [each for each in seen if each.time == previous]
+    elif window == "since own choice":
+        seen = [each for each in seen if all(own.key <= each.key for own in earlier if own.who == row.who)]
+    elif window in ("last 1", "last 4"):
+        seen = [each for each in seen if sum(other.key > each.key for other in seen) < int(window[-1])]
+    elif window == 3:
+        seen = [each for each in seen if row.time - each.time <= 3]
+    return [(each, 0.5 ** ((row.time - each.time) / 2.5) if window == "half-life 2.5" else 1) for each in seen]
+
+
+@pytest.mark.parametrize(("kind", "window", "ordered"), list(itertools.product(AUDIENCES, WINDOWS, [False, True])))
+def test_cues_equal_brute_force(kind, window, ordered):
+    random = np.random.default_rng([AUDIENCES.index(kind), WINDOWS.index(window), ordered])
+    log = pd.DataFrame({"who": random.choice(NAMES, 90), "time": random.integers(0, 30, 90)})
+    log = (log if ordered else log.drop_duplicates()).reset_index(drop=True)
+    size = len(log)
+    log = log.assign(act=random.choice([*OPTIONS, ""], size), pay=random.normal(size=size), loud=random.random(size))
+    log = log.assign(session=random.integers(0, 8, size), rank=random.permutation(size))
+    traits = pd.DataFrame({"who": NAMES, "age": random.random(5), "sex": list("FFMFM")})
+    kin = pd.DataFrame(random.random((5, 5)) * (random.random((5, 5)) < 0.6), NAMES, NAMES)
+    hidden, log = log[log.act == ""], log[log.act != ""].reset_index(drop=True)
+    keywords, sees = random_audience(kind, log, kin, random)
+    data = ks.read_events(
+        pd.concat([log, hidden]).sample(frac=1, random_state=1),
+        **COLUMNS | keywords,
+        order="rank" if ordered else None,
+        window=window,
+        cues={name: text for name, (text, _) in CUES.items()},
+        attributes=traits,
+        relations={"kin": kin},
+        tutors="Tutor",
+    )
+    events = list(log.assign(key=log.time * 1000 + log["rank"] * ordered).itertuples())
+    rows = sorted((each for each in events if each.who != "Tutor"), key=lambda each: (each.who, each.key))
+    trait = {each.who: each for each in traits.itertuples()}
+    assert [data.options[k] for k in data.choice] == [row.act for row in rows]
+    assert data.time.tolist() == [row.time for row in rows]
+    assert data.table.numbers("age").tolist() == [trait[row.who].age for row in rows]
+    assert data.counts.any()
+    for at, row in enumerate(rows):
+        memory = remembered(events, row, sees, window)
+        for k, option in enumerate(OPTIONS):
+            seen = [(each, weight) for each, weight in memory if each.act == option]
+            count = math.fsum(weight for _, weight in seen)
+            assert math.isclose(data.counts[at, k], count)
+            for name, (text, value) in CUES.items():
+                total = math.fsum(w * value(e, trait[row.who], trait[e.who], kin.at[row.who, e.who]) for e, w in seen)
+                assert math.isclose(data.cues[name][at, k], total / count if seen and "mean" in text else total)
+
+
+LOG = pd.DataFrame({
+    "time": [1, 2, 3, 9],
+    "who": ["Ana", "Ana", "Bo", "Bo"],
+    "act": ["pry", "pry", "bite", "pry"],
+    "pay": [1e30, 0.1, 1, 0],
+    "by": ["Bo", " Bo ", "Ana", ""],
+})  # fmt: skip
+
+
+def read(log=LOG, **changes):
+    return ks.read_events(log, **COLUMNS | {"audience": "by", "window": 2} | changes)
+
+
+def test_a_huge_value_leaves_no_trace_once_it_is_out_of_the_window():
+    assert read(window=1, cues={"pay": "sum(payoff)"}).cues["pay"][:, 1].tolist() == [0, 0, 0.1, 0]
+
+
+def test_the_edge_of_a_window_is_inside_despite_rounding():
+    assert read(LOG.assign(time=[0.1, 0.2, 0.4, 9]), window=0.3).counts[2, 1] == 2
+
+
+@pytest.mark.parametrize("cell", ["Cy,Bo", "Cy | Bo", "Cy Bo", "Cy/Bo", "Bo;Bo", ["Cy", "Bo"]])
+def test_watchers_in_one_cell(cell):
+    assert read(LOG.assign(by=[cell] * 4)).counts[2].tolist() == [0, 2]
+
+
+def test_polars_lists_of_watchers():
+    log = polars.DataFrame(LOG.to_dict("list") | {"by": [["Bo"], ["Bo", "Ana"], [], []]})
+    assert read(log).counts[2].tolist() == [0, 2]
+
+
+def test_unknown_watchers_are_reported_and_can_be_corrected():
+    log = LOG.assign(by=["Boo", "Boo", "Ana", "NA"])
+    assert "'Boo' (2; nearest 'Bo')." in read(log).notes[0]
+    assert read(log, aliases={"Boo": "Bo"}).counts[2, 1] == 2
+
+
+def test_actors_without_attributes():
+    log = LOG.assign(who=["Anna", "Ana", "Bo", "Bo"])
+    given = {"attributes": pd.DataFrame({"who": ["Ana", "Bo"], "age": [4, 6]}), "cues": {"age": "mean(actor.age)"}}
+    with pytest.raises(ks.InputError, match=r"row 1.*'Anna' \(1; nearest 'Ana'\).*unknown_actors"):
+        read(log, **given)
+    for policy, count in (("drop", 1), ("keep", 2)):
+        data = read(log, **given, unknown_actors=policy)
+        assert (data.counts[-2, 1], data.cues["age"][-2, 1], len(data)) == (count, 4, 2 + count)
+        assert "1 events by actors with no attributes" in data.notes[0]
+
+
+def test_a_flagged_tutor_needs_no_payoff():
+    data = read(LOG.assign(shown=["TRUE", "yes", "0", ""], pay=[None, None, 1, 0]), tutor="shown")
+    assert (data.individuals, data.counts[0, 1]) == (("Bo",), 2)
+
+
+def test_several_raw_logs(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "Day,Clock,who,code,by1\n,,,,\n31.05.18,23:59:00,Ana,sp ,Bo\n31.05.18,23:59:10,Ana,x,\n"
+    )
+    (tmp_path / "b.csv").write_text(
+        "WHO;day;clock;code;By1;by2\nBo;01.06.18;00:00:30;ab;;Ana\nBo;01.06.18;00:00:40;ab;;\n"
+    )
+    data = ks.read_events(
+        [tmp_path / "a.csv", tmp_path / "b.csv"],
+        **{"individual": "who", "choice": "code", "time": ["day", "clock"], "dates": "day-first"},
+        **{"audience": "by*", "window": "1min 30s", "skip_rows": {"b.csv": [3]}},
+        recode={"sp": {"choice": "pry", "payoff": 1}, "ab": {"choice": "bite", "payoff": 0}},
+    )
+    assert (data.counts.tolist(), data.payoff.tolist()) == ([[0, 0], [0, 1]], [1, 0])
+    assert "skip_rows" in data.notes[0] and "'x' (1)" in data.notes[1]
+
+
+def test_a_relation_as_a_list_of_pairs():
+    pairs = pd.DataFrame({"actor": ["Ana"], "observer": ["Bo"], "bond": [0.5]})
+    assert read(relations={"bond": pairs}, cues={"bond": "sum(bond)"}).cues["bond"][2, 1] == 1
+
+
+def test_a_wide_table_takes_attributes():
+    columns = {"individual": "who", "choice": "act", "order": "time"}
+    ages = pd.DataFrame({"who": ["Bo ", "Ana"], "age": [6, 4]})
+    assert ks.read_choices(LOG, **columns, attributes=ages).table.numbers("age").tolist() == [4, 4, 6, 6]
+    with pytest.raises(ks.InputError, match="no attributes for 'Ana'"):
+        ks.read_choices(LOG, **columns, attributes=ages[:1])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("payoff", "must be sum"),
+        ("sum(payoff", "cannot be read"),
+        ("sum(open('x'))", "not a function"),
+        ("sum(payoff.real)", "before a dot"),
+        ("sum([x for x in payoff])", "may hold only"),
+        ("sum(9 ** 9 ** 9 ** 9)", "no finite value"),
+        ("sum('a' * 10 ** 12)", "not a number"),
+        ("sum(1 / (time - 1))", "no finite value for the data frame, row 1"),
+        ("sum(pay == 1 & time)", "own brackets"),
+        ("sum(act == 'prey')", "Did you mean 'pry'"),
+        ("sum(payof)", "Did you mean 'payoff'"),
+        ("sum(observer.pay)", "is unclear"),
+        ("sum(" + "-" * 900 + "1)", "limit|cannot be read"),
+    ],
+)
+def test_bad_cues(text, message):
+    with pytest.raises(ks.InputError, match=f"The cue 'x'.*({message})"):
+        read(cues={"x": text})
+
+
+@pytest.mark.parametrize(
+    ("log", "changes", "message"),
+    [
+        (LOG, {"window": "soon"}, "window cannot be"),
+        (LOG, {"window": "-5min"}, "window cannot be"),
+        (LOG, {"window": 0}, "window cannot be"),
+        (LOG, {"audience": None}, "Say who saw"),
+        (LOG, {"group": "act"}, "in one way"),
+        (LOG, {"audience": "seen*"}, "no column that matches"),
+        (LOG, {"audience": None, "network": "kin"}, "Unknown relation"),
+        (LOG, {"tutors": "Anna"}, "Did you mean 'Ana'"),
+        (LOG, {"tutors": ["Ana", "Bo"]}, "every event is by a tutor"),
+        (LOG, {"relations": {"kin": LOG}}, "not a relation"),
+        (LOG, {"attributes": LOG}, "row 2.*already"),
+        (LOG, {"recode": {"pry": {"payoff": 1}}}, "needs a choice"),
+        (LOG.assign(time=1), {}, "row 1 and .*row 2.*same time"),
+        (LOG.assign(time=[f"10:0{at}" for at in range(4)]), {}, "needs a unit"),
+        (LOG.assign(pay=[1, None, 1, 1]), {}, "row 2, column 'pay'"),
+        (LOG.assign(by="Zed"), {}, "no watcher is a known"),
+        (LOG.assign(act=""), {}, "no event shows"),
+    ],
+)
+def test_bad_input(log, changes, message):
+    with pytest.raises(ks.InputError, match=message):
+        read(log, **changes)
+
+
+def test_too_many_pairs_are_refused(monkeypatch):
+    monkeypatch.setattr(audience, "MOST_PAIRS", 7)
+    with pytest.raises(ks.InputError, match="8 pairs"):
+        read(audience="everyone")
