@@ -22,6 +22,7 @@ from koshima.data.log import (
     read_times,
     refuse_tied_choices,
     visible_events,
+    without_rows,
 )
 from koshima.data.numbers import DecimalMark
 from koshima.data.relations import read_relation
@@ -59,6 +60,7 @@ def read_events(
     tutors: Name | Sequence[Name] | None = None,
     tutor: str | None = None,
     recode: Recode | None = None,
+    skip_rows: Mapping[str, Sequence[int]] | None = None,
     options: Sequence[Name] | None = None,
     missed: Name | Sequence[Name] | None = None,
     scale_cues: bool = True,
@@ -83,7 +85,9 @@ def read_events(
     spelling, times, groups = Spelling(decimal, dates, letter_case, sheet), as_list(time), as_list(group)
     wanted = [individual, choice, *times, *as_list(payoff), *(name for name in as_list(order) if name != ROW_ORDER)]
     whole_log = read_stacked(source, wanted, spelling)
-    table, notes = visible_events(whole_log, choice, as_list(missed), recode)
+    table, notes = without_rows(whole_log, skip_rows or {})
+    table, remarks = visible_events(table, choice, as_list(missed), recode)
+    notes += remarks
 
     listed = None if attributes is None else read_stacked(attributes, [individual], spelling.of_side_tables)
     names = [name for each in (listed, whole_log) if each is not None for name in each.labels(individual).names]

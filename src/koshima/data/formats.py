@@ -76,7 +76,10 @@ def _as_pandas(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source
     if hasattr(source, "__arrow_c_stream__"):
-        return pd.DataFrame(pyarrow.table(source).to_pandas())
+        table = pyarrow.table(source)
+        # pyarrow cannot hand polars' lists of text to pandas.
+        lists = {each.name: table[each.name].to_pylist() for each in table.schema if pyarrow.types.is_nested(each.type)}
+        return pd.DataFrame(table.drop_columns(list(lists)).to_pandas().assign(**lists))
     raise InputError(f"The data must be a path, or a pandas or polars data frame, not a {type(source).__name__}.")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -69,6 +70,22 @@ def refuse_tied_choices(table: Table, events: Events, individual: str) -> None:
             "at the same time, so their order is unknown. Remove the duplicate, name a column that settles it in "
             f'order, or set order = "{ROW_ORDER}" if the rows are in the order of events.'
         )
+
+
+def without_rows(table: Table, skipped: Mapping[str, Sequence[int]]) -> tuple[Table, list[str]]:
+    """`skipped` gives rows, as errors number them, by the name of their file."""
+    notes = []
+    for name, numbers in skipped.items():
+        index = table.cells.index
+        files = {source: Path(source.partition(", sheet ")[0]).name for source in index.unique(0)}
+        check_keys([name], files.values(), "file in skip_rows")
+        sources = [source for source, file in files.items() if file == name]
+        found = index.get_level_values(0).isin(sources) & index.get_level_values(1).isin(numbers)
+        if found.sum() != len(set(numbers)):
+            raise InputError(f"skip_rows: {name} does not have one row of data for each of {listing(numbers)}.")
+        table = table.take(~found)
+        notes.append(f"{found.sum():,} rows of {name} were left out, as skip_rows asks.")
+    return table, notes
 
 
 def visible_events(table: Table, choice: str, missed: Sequence[str], recode: Recode | None) -> tuple[Table, list[str]]:

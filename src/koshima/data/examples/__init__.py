@@ -67,7 +67,8 @@ def _fetch(example: Example, path: str, scratch: Path) -> Path:
 def _flattened(path: Path) -> pd.DataFrame:
     """The vectors and matrices of an R list that have a row for each choice. Matrix columns are numbered."""
     (items,) = read_r_objects(path).values()
-    rows, columns = max(map(len, items.values())), {}
+    rows = max(map(len, items.values()))
+    columns: dict[str, object] = {}
     for name, item in items.items():
         values = np.asarray(item)
         if len(values) == rows:
