@@ -31,7 +31,10 @@ MODELS = {
 }
 # Each is (right, wrong). The gradient is changed to match, so the sampler runs as smoothly as ever.
 FAULT = [
-    ("density += value + math.log(rate / relative)", "density += value + math.log(rate / relative) + math.log(relative)"),
+    (
+        "density += value + math.log(rate / relative)",
+        "density += value + math.log(rate / relative) + math.log(relative)",
+    ),
     ("(slope - 1) * rate / relative", "slope * rate / relative"),
 ]
 
@@ -59,4 +62,6 @@ def calibrate(fits):
 
 if __name__ == "__main__":
     counts = [each for each in sys.argv[1:] if each != "--plant-fault"]
-    sys.exit(with_planted_fault(counts) if "--plant-fault" in sys.argv else calibrate(int(counts[0]) if counts else 300))
+    sys.exit(
+        with_planted_fault(counts) if "--plant-fault" in sys.argv else calibrate(int(counts[0]) if counts else 300)
+    )

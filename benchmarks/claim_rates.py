@@ -9,7 +9,9 @@ import koshima as ks
 
 # 1,449 choices. Payoffs and parameters are near those of the capuchins, where one technique pays best.
 CAPUCHIN_SIZED = ks.Population(
-    options={name: f"Gamma(0.8, {0.8 / mean})" for name, mean in enumerate([0.12, 0.14, 0.3, 0.1, 0.05, 0.05, 0.12], 1)},
+    options={
+        name: f"Gamma(0.8, {0.8 / mean})" for name, mean in enumerate([0.12, 0.14, 0.3, 0.1, 0.05, 0.05, 0.12], 1)
+    },
     individuals=23,
     rounds=63,
     watched=2,

@@ -2,9 +2,9 @@ import re
 
 import numpy as np
 import pytest
+import twin
 
 import koshima as ks
-import twin
 from koshima.cli import run
 
 NAMES = {"sim01": "<script>alert(1)</script>", "sim02": "=1+1", "sim03": "$x_{$", "sim04": "幸島", "bite": "<b>"}

@@ -5,24 +5,18 @@ import inspect
 import math
 import numbers
 import os
-import tomllib
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
-import tomli_w
-
-from koshima.errors import InputError, SettingError, listing, shortened, suggestion
-from koshima.files import read_text
+from koshima.errors import SettingError, listing, shortened, suggestion
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 AnyPath = Path | str
-
-MOST_TOML_BYTES = 20_000_000
 
 _DESCRIPTIONS: dict[Any, str] = {
     bool: "true or false",
@@ -106,8 +100,13 @@ def check_range(name: str, value: float, least: float, most: float) -> None:
         raise SettingError(f"{name} must be from {least:,} to {most:,}, not {value:,}.")
 
 
+@functools.cache
+def _annotations(function: Callable[..., Any]) -> tuple[inspect.Signature, dict[str, Any]]:
+    return inspect.signature(function), typing.get_type_hints(function)
+
+
 def _converted_arguments(function: Callable[..., Any], args: Any, kwargs: Any) -> inspect.BoundArguments:
-    signature, kinds = inspect.signature(function), typing.get_type_hints(function)
+    signature, kinds = _annotations(function)
     if all(parameter.kind != parameter.VAR_KEYWORD for parameter in signature.parameters.values()):
         named = [name for name, each in signature.parameters.items() if each.kind != each.POSITIONAL_ONLY]
         check_keys(kwargs, (name for name in named if name != "self"))
@@ -141,24 +140,3 @@ def checked_fields(kind: type[Result]) -> type[Result]:
     kind.__init__.__annotations__.update(typing.get_type_hints(kind))
     kind.__init__ = checked(kind.__init__)  # type: ignore[method-assign]
     return kind
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, MOST_TOML_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, true and false are lower case, "
-            "and a path needs / or single quotes."
-        ) from None
-
-
-def toml_text(document: Mapping[str, Any]) -> str:
-    """Keys become text, and None is left out, since TOML has neither."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {str(key): plain(each) for key, each in value.items() if each is not None}
-        return [plain(each) for each in value] if isinstance(value, list | tuple) else value
-
-    return tomli_w.dumps(plain(document))

@@ -4,10 +4,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import twin
 from scipy import stats
 
 import koshima as ks
-import twin
 from koshima.cli import run
 from koshima.learning import stepping
 from koshima.learning.design import Design
@@ -16,7 +16,9 @@ from koshima.learning.draws import correlation_matrices, prior_draws
 
 def modest_draws(design, count, random):
     shapes = prior_draws(design.hierarchy, count, random)
-    return shapes._replace(coefficient=random.normal(0, 0.3, shapes.coefficient.shape), effect=random.normal(0, 0.3, shapes.effect.shape))
+    return shapes._replace(
+        coefficient=random.normal(0, 0.3, shapes.coefficient.shape), effect=random.normal(0, 0.3, shapes.effect.shape)
+    )
 
 
 def twin_chances(design, draws, at):
@@ -30,11 +32,16 @@ def test_each_options_chance_matches_the_twin(seed, monkeypatch):
     design = twin.random_design(seed)
     draws = modest_draws(design, 9, np.random.default_rng(seed))
     outcomes = [outcome for _, outcome in stepping.along_observed(design, draws, detailed=True)]
-    found, chosen = np.vstack([each.detail["probability"] for each in outcomes]), np.vstack([each.chance for each in outcomes])
+    found, chosen = (
+        np.vstack([each.detail["probability"] for each in outcomes]),
+        np.vstack([each.chance for each in outcomes]),
+    )
     for at in (0, 8):
         expected = twin_chances(design, draws, at)
         np.testing.assert_allclose(found[..., at], expected, rtol=1e-9, atol=1e-14)
-        np.testing.assert_allclose(chosen[:, at], expected[np.arange(len(expected)), design.data.choice], rtol=1e-9, atol=1e-14)
+        np.testing.assert_allclose(
+            chosen[:, at], expected[np.arange(len(expected)), design.data.choice], rtol=1e-9, atol=1e-14
+        )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -85,7 +92,9 @@ def test_new_data_reuse_the_fits_scales_and_individuals(demo_frame, read_demo):
     part = frame.query("forager == 'sim05' and attempt <= 4")
     expected = whole.probability[(whole.individual == "sim05") & (whole.trial <= 4)]
     np.testing.assert_allclose(fit.predict(read_demo(part, options=options)).probability, expected)
-    assert not np.allclose(fit.predict(read_demo(part.assign(forager="stranger"), options=options)).probability, expected)
+    assert not np.allclose(
+        fit.predict(read_demo(part.assign(forager="stranger"), options=options)).probability, expected
+    )
     with pytest.raises(ks.InputError, match="row 1, column 'half': 'dusk' was not among"):
         fit.predict(read_demo(part.assign(half="dusk"), options=options))
     with pytest.raises(ks.InputError, match="lack what the model learns from: 'payoff'"):
@@ -111,7 +120,9 @@ def test_the_verdict_names_what_comes_from_the_prior(studies):
 
 
 def test_a_narrow_prior_in_the_wrong_place_is_a_conflict(demo_frame, read_demo):
-    model = ks.Model(formulas={"default": "1"}, priors={"updating.Intercept": "Normal(1, 0.2)", "bias.Intercept": "Normal(1, 0.02)"})
+    model = ks.Model(
+        formulas={"default": "1"}, priors={"updating.Intercept": "Normal(1, 0.2)", "bias.Intercept": "Normal(1, 0.02)"}
+    )
     verdict = ks.fit(read_demo(demo_frame), model, seed=1, progress=False).verdict
     assert "updating" in verdict.in_conflict[0] and verdict.from_prior == ("bias_payoff",)
 
@@ -129,10 +140,14 @@ def test_loo_and_stacking_equal_arviz(demo_fit, asocial_fit):
 
         traces = {name: fit.full_trace() for name, fit in fits.items()}
         theirs = {name: arviz_stats.loo(trace, pointwise=True) for name, trace in traces.items()}
-        compared = arviz_stats.compare(theirs, **({"round_to": "none"} if "round_to" in arviz_stats.compare.__code__.co_varnames else {}))
+        compared = arviz_stats.compare(
+            theirs, **({"round_to": "none"} if "round_to" in arviz_stats.compare.__code__.co_varnames else {})
+        )
     assert list(table.index) == ["social", "asocial"]
     for name, loo in theirs.items():
-        np.testing.assert_allclose(table.loc[name, ["elpd", "se", "p_loo"]].tolist(), [loo.elpd, loo.se, loo.p], rtol=1e-9)
+        np.testing.assert_allclose(
+            table.loc[name, ["elpd", "se", "p_loo"]].tolist(), [loo.elpd, loo.se, loo.p], rtol=1e-9
+        )
         pointwise = traces[name].log_likelihood.choice.stack(sample=["chain", "draw"])
         waic = -2 * (np.log(np.exp(pointwise).mean("sample")) - pointwise.var("sample")).sum()
         assert table.loc[name, "waic"] == pytest.approx(float(waic))
@@ -149,10 +164,15 @@ def test_refits_score_only_what_was_left_out(method, demo_frame, read_demo):
     table = ks.compare(fits, method, folds=2, seed=1, progress=False).set_index("model")
     held = 640 if method == "individuals" else 320
     assert table.loc["guessing", "elpd"] == pytest.approx(held * np.log(1 / 3))
-    assert table.points.iloc[0] == (8 if method == "individuals" else held) and table.clearly_worse.tolist() == [False, True]
+    assert table.points.iloc[0] == (8 if method == "individuals" else held) and table.clearly_worse.tolist() == [
+        False,
+        True,
+    ]
     if method == "individuals":
         own = fits["learning"]
-        assert table.loc["learning", "elpd"] < np.log(own.predict().probability.values[np.arange(640), data.choice]).sum()
+        assert (
+            table.loc["learning", "elpd"] < np.log(own.predict().probability.values[np.arange(640), data.choice]).sum()
+        )
 
 
 def test_compare_from_the_command_line(demo_fit, asocial_fit, demo_frame, read_demo, tmp_path, capsys):

@@ -4,9 +4,9 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
+import twin
 
 import koshima as ks
-import twin
 from koshima.cli import run
 from koshima.learning import calibration
 from koshima.learning.design import Design
@@ -30,7 +30,9 @@ def random_study(seed):
         network=pick("complete", "cycle", "wheel", [[0, 1], [1, 2], [1, 3]]),
         watched=pick(2, 3, 20),
         window=pick(1, 2, 50),
-        cues=pick({}, {"pay": "mean(payoff)"}, {"like": "sum(actor.sex == observer.sex)", "old": "mean(experience / 10)"}),
+        cues=pick(
+            {}, {"pay": "mean(payoff)"}, {"like": "sum(actor.sex == observer.sex)", "old": "mean(experience / 10)"}
+        ),
         traits=pick(None, None, [], ["age", "payoff"]),
         attributes={"age": "Normal(0, 1)", "sex": ["F", "M", "M"]},
         tutors=pick({}, {"a": 1, 3: 2}),
@@ -38,7 +40,10 @@ def random_study(seed):
     )
     update = pick("decay", "chosen")
     model = ks.Model(
-        formulas={"default": "1", "updating": pick("age + sex + (1 | individual)", "log(round) + (0 + age | individual)")},
+        formulas={
+            "default": "1",
+            "updating": pick("age + sex + (1 | individual)", "log(round) + (0 + age | individual)"),
+        },
         update=update,
         initial=pick(0, {"a": 1}, "first_payoff", "estimated_by_option"),
         sticky=pick(False, True),
@@ -130,7 +135,9 @@ def test_an_urn_run_can_be_observed(social):
     wins = simulation.researchers().set_index("researcher").wins
     assert log.groupby("individual").payoff.sum().reindex(wins.index, fill_value=0).tolist() == wins.tolist()
     assert log.groupby("round").size().tolist() == [10] * 50 + [11] * 100
-    data = ks.read_events(log, individual="individual", choice="choice", time="round", payoff="payoff", audience="audience", window=5)
+    data = ks.read_events(
+        log, individual="individual", choice="choice", time="round", payoff="payoff", audience="audience", window=5
+    )
     assert len(data.options) == 5 and data.counts.any() == (social != "moran")
 
 

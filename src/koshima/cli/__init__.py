@@ -4,10 +4,10 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, Parameter
+from cyclopts import App, Group, Parameter
 
 from koshima import __version__
-from koshima.cli import fitting, urns
+from koshima.cli import analysis, fitting, planning, studies, urns
 from koshima.errors import InputError
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -22,9 +22,20 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-for command in (fitting.demo, fitting.fit):
-    app.command(command)
-app.command(urns.app)
+_COMMANDS = {
+    "Start": (fitting.demo, studies.example),
+    "Fit": (studies.check, studies.cues, fitting.fit, analysis.report),
+    "Compare": (analysis.ladder, analysis.compare, studies.windows),
+    "Simulate": (planning.simulate, planning.power, planning.calibrate, urns.app),
+}
+for title, commands in _COMMANDS.items():
+    group = Group.create_ordered(title)
+    for place, command in enumerate(commands):
+        if isinstance(command, App):
+            command.group, command.sort_key = (group,), place
+            app.command(command)
+        else:
+            app.command(command, group=group, sort_key=place)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -9,7 +9,6 @@ import koshima as ks
 from koshima.cli.fitting import NOT_CONVERGED
 from koshima.cli.terminal import console, print_table
 from koshima.errors import ConvergenceWarning, InputError
-from koshima.figures import number
 from koshima.files import check_writable, csv_text, write_files
 
 if TYPE_CHECKING:

@@ -70,7 +70,7 @@ def fit(
 
 
 def demo(*, out: Path = Path("koshima-demo"), seed: int = 1) -> int:
-    """Fit a small simulated study, and show the true values beside the estimates.
+    """Fit a small simulated study, show the true values beside the estimates, and write a report.
 
     Parameters
     ----------
@@ -86,4 +86,5 @@ def demo(*, out: Path = Path("koshima-demo"), seed: int = 1) -> int:
     print("These data are SIMULATED, so the true values are known. To fit your own, copy and edit")
     print(f"{DEMO_STUDY}\n")
     print_fit(fitted, out, demo_truth())
+    print(f"Open {ks.report(fitted)} for the whole analysis.")
     return 0 if fitted.converged else NOT_CONVERGED

@@ -1,13 +1,12 @@
 """Commands that simulate studies."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import koshima as ks
 from koshima.cli.fitting import NOT_CONVERGED
 from koshima.cli.terminal import console, print_table
 from koshima.errors import InputError
-from koshima.figures import interval, number
+from koshima.figures import number
 from koshima.files import check_writable, csv_text, write_files
 
 

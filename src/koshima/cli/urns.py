@@ -10,8 +10,8 @@ from cyclopts import App, Parameter
 
 import koshima as ks
 from koshima.cli.terminal import console, print_table
-from koshima.figures import interval, number
 from koshima.errors import InputError
+from koshima.figures import interval, number
 from koshima.files import check_writable, csv_text, write_files
 from koshima.urns.scenario import FixedArms, Scenario, settings_of
 from koshima.urns.scenario_file import read_scenario_file

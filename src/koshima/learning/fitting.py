@@ -157,9 +157,12 @@ class Fit:
 
     @checked
     def save_folder(self, folder: AnyPath) -> None:
-        """Write fit.nc and summary.csv, as the command does."""
+        """Write fit.nc and summary.csv, as the command does, and remove the report of any earlier fit."""
         write_files({Path(folder, FIT_FILE): self._write, Path(folder, SUMMARY_FILE): csv_text(self.summary())})
         self.folder = Path(folder).absolute()
+        stale = Path(folder, REPORT_FILE)
+        if stale.is_file() and b"koshima report</title>" in stale.read_bytes()[:1000]:
+            stale.unlink()
 
     def __repr__(self) -> str:
         table = self.summary()[["parameter", "term", "scale", "mean", "lower", "upper"]]

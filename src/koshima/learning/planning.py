@@ -20,7 +20,7 @@ from koshima.learning.population import Population
 from koshima.learning.sampling import Sampling
 from koshima.learning.scoring import score_by_choice
 from koshima.learning.simulation import Simulated, simulate
-from koshima.learning.summary import TYPICAL
+from koshima.learning.summary import TYPICAL, null_value
 from koshima.learning.truth import flat_parameters
 from koshima.progress import Report
 from koshima.settings import AnyPath, checked
@@ -34,18 +34,11 @@ _STATED = "stated"
 _BLANK = {"true": np.nan, "estimate": np.nan, "covered": False, "is_null": False, "detected": False}
 
 
-def _null_value(parameter: str, term: str) -> float:
-    """What a test of this estimate is against, or NaN if it is not tested."""
-    if term == TYPICAL:
-        return 1.0 if parameter == "conformity" else 0.0 if parameter.startswith(("bias_", "stickiness")) else np.nan
-    return np.nan if term.startswith("sd(") else 0.0
-
-
 def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
     found = fit.summary().set_index(["parameter", "term"]).to_dict("index") if fit else {}
     rows = []
     for parameter, term, true in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
-        null, estimate = _null_value(parameter, term), found.get((parameter, term))
+        null, estimate = null_value(parameter, term), found.get((parameter, term))
         true = true * (abs(true) > 1e-40)  # a weight of 0 is held as a tiny one
         row = _BLANK | {
             "quantity": f"{parameter}: {term}",

@@ -27,7 +27,8 @@ from koshima.learning.stepping import Learners, Situations, parameter_values
 from koshima.learning.truth import stated_draw, truth_table
 from koshima.learning.watching import Watchers
 from koshima.provenance import chosen_seed, versions
-from koshima.settings import AnyPath, checked, toml_text
+from koshima.settings import AnyPath, checked
+from koshima.toml_files import toml_text
 
 Parameters = Mapping[str, Any] | Literal["prior"] | Fit
 

@@ -14,6 +14,13 @@ from koshima.learning.rule import LINK_NAMES, Rule, to_natural
 TYPICAL = "typical"
 
 
+def null_value(parameter: str, term: str) -> float:
+    """The value of a row that means no effect, or NaN if it has none."""
+    if term == TYPICAL:
+        return 1.0 if parameter == "conformity" else 0.0 if parameter.startswith(("bias_", "stickiness")) else np.nan
+    return np.nan if term.startswith("sd(") else 0.0
+
+
 def typical_values(rule: Rule, hierarchy: Hierarchy, coefficient: Floats) -> dict[str, Floats]:
     """The inverse link of each intercept."""
     return {

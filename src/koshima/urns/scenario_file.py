@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from koshima.errors import InputError
-from koshima.settings import AnyPath, checked, convert, read_toml, toml_text
+from koshima.settings import AnyPath, checked
+from koshima.toml_files import read_toml, toml_text, within
 from koshima.urns.scenario import FixedArms, Scenario, scenario_from, settings_of
 
 FORMAT = 1
@@ -14,16 +14,11 @@ RUN_KEYS = ("seed", "replicates", "record_every", "grid")
 
 def read_scenario_file(path: Path | None, overrides: Mapping[str, Any]) -> tuple[Scenario | FixedArms, dict[str, Any]]:
     """The scenario, and whichever of RUN_KEYS were given. Overrides that are not None win over the file."""
-    document = read_toml(path) if path else {}
-    settings = {key.strip().lower().replace("-", "_"): value for key, value in document.items()}
+    settings = read_toml(path, FORMAT) if path else {}
     settings |= {name: value for name, value in overrides.items() if value is not None}
-    try:
-        if convert("format", settings.pop("format", FORMAT), int) > FORMAT:
-            raise InputError("It is in the format of a later koshima. Upgrade koshima to read it.")
-        running = {name: settings.pop(name) for name in RUN_KEYS if name in settings}
+    running = {name: settings.pop(name) for name in RUN_KEYS if name in settings}
+    with within(path):
         return scenario_from(settings), running
-    except InputError as error:
-        raise InputError(f"{path}: {error}" if path else str(error)) from None
 
 
 @checked
