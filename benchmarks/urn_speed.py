@@ -16,7 +16,7 @@ from timing import machine, run
 import koshima as ks
 
 PEERS = Path(__file__).parent / "peers"
-SIZES = [(10, 300), (10, 100_000), (100, 5000), (1000, 10_000), (10_000, 300)]
+SIZES = [(10, 300), (10, 100_000), (100, 5000), (1000, 3000), (10_000, 300)]
 KINDS = [("none", 0.1), ("visits", 0.1), ("visits", 0.5), ("attachment", 0.1), ("attachment", 0.5)]
 STEPS = 6_000_000
 
@@ -40,8 +40,8 @@ def beside_peers(program):
         cells = []
         for researchers, ticks in SIZES:
             replicates = max(1, STEPS // (researchers * ticks))
-            arguments = map(str, (researchers, ticks, replicates, social, social_rate, discount))
-            theirs = json.loads(subprocess.check_output([program, *arguments]))["steps_per_second"]
+            arguments = [program, *map(str, (researchers, ticks, replicates, social, social_rate, discount))]
+            theirs = max(json.loads(subprocess.check_output(arguments))["steps_per_second"] for _ in range(2))
             settings = {"social": social, "social_rate": social_rate, "discount": discount}
             ours, _ = rate(replicates, researchers=researchers, ticks=ticks, **settings)
             ratios.append(ours / theirs)

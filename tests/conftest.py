@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import field_studies
 import pandas as pd
@@ -38,3 +39,20 @@ def demo_frame():
 def demo_fit():
     study = ks.read_study(DEMO_STUDY)
     return ks.fit(study.data, study.model, seed=1, progress=False)
+
+
+@pytest.fixture
+def browser_page():
+    """A laptop-sized page in the system's Chromium, on which any script error fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+        page, errors = browser.new_page(viewport={"width": 1366, "height": 700}), []
+        page.set_default_timeout(90_000)
+        page.on("pageerror", lambda error: errors.append(error.stack))
+        yield page
+        # JupyterLab has errors of its own.
+        assert [each for each in errors if "/static/lab/" not in each] == []

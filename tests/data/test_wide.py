@@ -53,6 +53,7 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "whole numbers as floats": FRAME.astype({"k": float, "t": float}).to_csv(index=False),
+    "full-width digits": CLEAN.replace("2", "２"),
     "typographic minus": CLEAN.replace("-", "−"),
     "R's write.table": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
 }
@@ -106,6 +107,8 @@ def test_other_formats(tmp_path):
         (CLEAN.replace("0.5", "0,5"), {}, "row 2: there are more cells than headings"),
         (CLEAN.replace("Zoë,9", '"Zoë,9'), {}, "row 5: a quotation mark is never closed"),
         ("id;t;k;y;n1;n2\na;1;1;1,250;0;0\na;2;2;3;0;0", {}, "decimals or thousands"),
+        ('id,t,k,y,n1,n2,audience\na,1,1,1.250,0,0,"3,7"\na,2,2,0,0,0,', {}, "decimals or thousands"),
+        (CLEAN.replace("NA,2,2", "NA,2,2?"), {}, "row 2, column 'k': '2.' looks like a slip"),
         (CLEAN.splitlines()[0], {}, "no rows of data"),
         ("", {}, "is empty"),
     ],
@@ -125,6 +128,11 @@ def test_missed_trials_are_skipped_and_counted(tmp_path):
     data = read_text(tmp_path, CLEAN + "NA,3,0,,,,\nNA,4,,,,,\n", missed=[0, ""])
     assert_clean(data)
     assert data.notes == ("2 missed trials were skipped.",)
+
+
+def test_none_is_a_name_like_any_other(tmp_path):
+    data = read_text(tmp_path, "id,t,k,y,drug\na,1,None,1,None\na,2,bite,1,saline\na,3,,1,None", counts=None, missed="")
+    assert (len(data), data.options, list(data.table.covariate("drug"))) == (2, ("bite", "None"), ["None", "saline"])
 
 
 def test_an_option_that_nobody_chose(tmp_path):

@@ -49,7 +49,7 @@ def test_one_seed_gives_one_result_however_it_is_run(seed, monkeypatch):
         simulation.researchers(), simulation.urns(), simulation.events()
 
     # With next to no room, the engine must grow and renumber all the time.
-    monkeypatch.setattr(engine.Engine.__init__, "__defaults__", (0, 7, 0))
+    monkeypatch.setattr(engine.Engine.__init__, "__defaults__", (0, 16, 0))
     monkeypatch.setattr(engine, "_STEPS_AT_ONCE", 50)
     xr.testing.assert_identical(whole, run(scenario, replicates=7))
 

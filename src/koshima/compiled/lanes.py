@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from koshima.arrays import Floats, Ints
+from koshima.arrays import Floats, Ints, SmallInts
 from koshima.compiled.jit import intrinsic
 
 WIDTH = 8
@@ -154,6 +154,23 @@ def _first_lane(_: Any, mask: Any) -> Any:
     return mask(mask), lambda _, builder, __, arguments: builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
 
 
+def _count_lanes(_: Any, mask: Any) -> Any:
+    return mask(mask), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+def _matches(_: Any, pointer: Any, start: Any, value: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(32), 2 * WIDTH)
+        values = builder.load(
+            builder.bitcast(builder.gep(arguments[0], [arguments[1]]), kind.as_pointer()), align=4, typ=kind
+        )
+        single = builder.insert_element(ir.Constant(kind, None), builder.trunc(arguments[2], ir.IntType(32)), _lane(0))
+        equal = builder.icmp_signed("==", values, builder.shuffle_vector(single, single, ir.Constant(kind, None)))
+        return builder.zext(builder.bitcast(equal, ir.IntType(2 * WIDTH)), ir.IntType(64))
+
+    return types.int64(types.CPointer(types.int32), types.intp, types.int64), emit
+
+
 def permutation(sources: Sequence[int]) -> Callable[[Lanes, Lanes | float], Lanes]:
     """The operation that fills lane i from lane `sources[i]` of its two operands, laid end to end."""
     return _operation(lambda builder, first, second: _shuffle(builder, first, second, sources))
@@ -169,6 +186,9 @@ all_zero: Callable[[Lanes], bool] = _operation(_all_zero, types.boolean)
 # Bit i is set where lane i of the first is below that of the second; `first_lane` finds the lowest such i.
 lanes_below: Callable[[Operand, Operand], int] = _operation(_lanes_below, types.int64)
 first_lane: Callable[[int], int] = intrinsic(_first_lane)
+count_lanes: Callable[[int], int] = intrinsic(_count_lanes)
+# matches(values, start, value) sets bit i where values[start + i] is that value, for i up to 2 · WIDTH.
+matches: Callable[[SmallInts, int, int], int] = intrinsic(_matches)
 if_equal: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("==", a, b), yes, no))
 if_less: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("<", a, b), yes, no))
 # Where either is NaN, these give their second operand.
@@ -185,6 +205,18 @@ def _load(_: Any, pointer: Any, start: Any) -> Any:
         return builder.load(_vector_at(builder, *arguments), align=8, typ=_VECTOR)
 
     return _LANES(_FLOATS, types.intp), emit
+
+
+def _prefetch(_: Any, pointer: Any, at: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[ir.IntType(32)] * 3])
+        address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), cgutils.voidptr_t)
+        # For reading, into the nearest cache, as data.
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *map(_lane, (0, 3, 1))]
+        )
+
+    return types.void(pointer, types.intp), emit
 
 
 def _store(_: Any, pointer: Any, start: Any, value: Any) -> Any:
@@ -208,5 +240,7 @@ def _gather(_: Any, pointer: Any, offset: Any, indices: Any, start: Any) -> Any:
 
 load: Callable[[Floats, int], Lanes] = intrinsic(_load)
 store: Callable[[Floats, int, Lanes], None] = intrinsic(_store)
+# Starts to fetch an element that will soon be needed. One that is out of bounds does no harm.
+prefetch: Callable[[Floats | SmallInts, int], None] = intrinsic(_prefetch)
 # gather(values, offset, indices, start) reads values[offset + indices[start + lane]].
 gather: Callable[[Floats, int, Ints, int], Lanes] = intrinsic(_gather)

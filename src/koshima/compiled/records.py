@@ -12,16 +12,17 @@ from typing import Any, Generic, TypeVar, get_type_hints
 import numpy as np
 from numba import types
 
-from koshima.arrays import Floats, Ints
+from koshima.arrays import Floats, Ints, SmallInts
 from koshima.compiled.jit import intrinsic
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
 _CACHE_LINE = 64
-_ELEMENTS: dict[Any, type] = {Floats: np.float64, Ints: np.int64}
+_ELEMENTS: dict[Any, type] = {Floats: np.float64, Ints: np.int64, SmallInts: np.int32}
 _FIELD_TYPES: dict[Any, Any] = {
     Floats: types.CPointer(types.float64),
     Ints: types.CPointer(types.int64),
+    SmallInts: types.CPointer(types.int32),
     int: types.int64,
     float: types.float64,
 }

@@ -108,6 +108,10 @@ def read_options(table: Table, column: str, options: Sequence[Name] | None, blan
     names = tuple(as_list(options)) if options is not None else table.labels(column, (*GAPS, *blanks)).names
     if len(set(names)) < len(names):
         raise InputError(f"options lists an option twice: {listing(names)}.")
+    for name in names if options is None else ():
+        if (bare := name.rstrip(".,;:?!*")) != name and bare in names:
+            problem = f"looks like a slip for {bare!r}. Correct it, or if both are options, list them all in options."
+            table.refuse(column, (table.texts(column).map(label) == name).to_numpy(), problem)
     if len(names) < 2:
         raise InputError(
             f"{table.source}, column {column!r}: a choice needs two options or more, but there is "

@@ -9,9 +9,9 @@ from koshima.arrays import Flags, Floats
 
 DecimalMark = Literal[".", ","]
 
-GAPS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "na", "n/a", "NULL", "null", "None", "<NA>")
+GAPS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "n/a", "NULL", "<NA>")
 
-_PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_PLAIN = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _TRUTH = {"true": "1", "false": "0"}
 _GROUPED = {mark: rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+" for mark in ".,"}
 
@@ -32,7 +32,7 @@ def _other(mark: DecimalMark) -> DecimalMark:
 
 
 def _tidied(texts: pd.Series) -> pd.Series:
-    texts = texts.str.replace("−", "-").str.lower().replace(_TRUTH)
+    texts = texts.str.normalize("NFKC").str.replace("−", "-").str.lower().replace(_TRUTH)
     return texts.str.replace("(\\d)[ \u00a0\u202f'’](\\d{3})", r"\1\2", regex=True)
 
 

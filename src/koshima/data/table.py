@@ -32,7 +32,7 @@ NO_LABEL = -1
 
 def label(value: object) -> str:
     """One spelling for 1, 1.0 and " 1 ", as spreadsheets and data frames turn each into another."""
-    text = unicodedata.normalize("NFC", " ".join(str(value).split()))
+    text = unicodedata.normalize("NFKC", " ".join(str(value).split()))
     return re.sub(r"^(-?\d+)[.,](0|00|0{4,})$", r"\1", text)
 
 
@@ -153,12 +153,14 @@ class Table:
         if proven or not (has_doubtful_mark(distinct, ",") | has_doubtful_mark(distinct, ".")).any():
             return "," if proven == {","} else "."
         proven = {mark for _, column in self.cells.head(2000).items() for mark in proven_marks(_texts(column))}
-        if len(proven) == 1:
-            return proven.pop()
-        doubtful = has_doubtful_mark(texts, ",") | (has_doubtful_mark(texts, ".") & self.semicolons)
+        # Another column may hold lists such as "3,7", so its commas never turn this one's points into thousands.
+        points_in_doubt = proven == {","} or (self.semicolons and proven != {"."})
+        doubtful = (has_doubtful_mark(texts, ",") & (len(proven) != 1)) | (
+            has_doubtful_mark(texts, ".") & points_in_doubt
+        )
         if doubtful.any():
             raise CellError(doubtful, 'may have decimals or thousands. Set decimal = "." or decimal = ",".')
-        return "."
+        return "," if proven == {","} else "."
 
     def numbers_with_gaps(self, name: str) -> Floats:
         """A gap is NaN."""

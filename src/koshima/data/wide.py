@@ -95,9 +95,10 @@ def _with_attributes(
 def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[Table, tuple[str, ...]]:
     if not missed:
         return table, ()
-    made = table.labels(choice, [*missed, *(GAPS if set(missed) & set(GAPS) else ())]).codes != NO_LABEL
-    if "" not in missed and not set(missed) & set(GAPS):
-        made |= table.texts(choice).eq("").to_numpy()
+    codes, names = table.labels(choice, ())
+    marks = set(map(folded, missed))
+    # A data frame holds both "" and "NA" as a gap.
+    made = ~np.array([*(folded(name) in marks for name in names), bool(marks & {"", "na"})])[codes]
     if not made.any():
         raise InputError(f"{table.source}, column {choice!r}: every trial is missed. Check the setting missed.")
     return table.take(made), (f"{(~made).sum():,} missed trials were skipped.",)

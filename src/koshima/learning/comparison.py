@@ -63,12 +63,13 @@ def _stacking_weights(pointwise: Floats) -> Floats:
 def comparison_table(scores: Mapping[str, Score], method: Method) -> pd.DataFrame:
     pointwise = np.array([score.pointwise for score in scores.values()])
     behind, count = pointwise[pointwise.sum(axis=1).argmax()] - pointwise, pointwise.shape[1]
+    spare = int(count > 1)
     table = pd.DataFrame({
         "model": list(scores),
         "elpd": pointwise.sum(axis=1),
-        "se": np.sqrt(count * pointwise.var(axis=1)),
+        "se": np.sqrt(count * pointwise.var(axis=1, ddof=spare)),
         "difference": behind.sum(axis=1),
-        "difference_se": np.sqrt(count * behind.var(axis=1)),
+        "difference_se": np.sqrt(count * behind.var(axis=1, ddof=spare)),
         "weight": _stacking_weights(pointwise),
     })  # fmt: skip
     table["clearly_worse"] = table["difference"] > np.maximum(

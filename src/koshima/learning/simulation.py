@@ -11,7 +11,7 @@ import pandas as pd
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import Choices, Demonstrators
 from koshima.data.formats import frame_table
-from koshima.data.table import Spelling
+from koshima.data.table import Labels, Spelling
 from koshima.errors import InputError, listing
 from koshima.files import csv_text, write_files
 from koshima.learning.design import parameter_units
@@ -130,6 +130,14 @@ def _learners_of(
     return rule, hierarchy, divisors, draw
 
 
+def _by_round(column: pd.Series, rounds: int) -> list[Floats | Labels]:
+    if column.dtype.kind in "biuf":
+        return list(column.to_numpy(float).reshape(rounds, -1))
+    codes, distinct = pd.factorize(column)
+    names = tuple(map(str, distinct))
+    return [Labels(each, names) for each in codes.reshape(rounds, -1)]
+
+
 def _stacked(recalled: list[dict[str, Any]], order: Ints) -> dict[str, Any]:
     """Each round's social information, end to end and then in `order`."""
 
@@ -188,7 +196,7 @@ def simulate(
     values, initial = parameter_values(rule, hierarchy, draw, np.arange(len(empty))), initial_attractions(empty, model)
     memories, everyone = Learners(model, rule, len(empty.options), learners, 1), np.arange(learners)
 
-    facts = {str(column): log[column].to_numpy().reshape(rounds, places) for column in log}
+    facts = {str(column): _by_round(log[column], rounds) for column in log}
     choice, payoff, recalled, sightings = np.zeros(who.shape, np.int64), np.zeros(who.shape), [], []
     choice[:, learners:], options = population.tutored, np.array(empty.options, object)
     for at, rows in enumerate(row_of):
@@ -199,15 +207,13 @@ def simulate(
         situations = Situations(values[rows], everyone, everyone, is_first, initial[empty.individual[rows]], evidence)
         choice[at, :learners] = memories.step(situations, None, offered[at, :learners, :, None], random).drawn[:, 0]
         payoff[at] = offered[at, np.arange(places), choice[at]]
-        events = {column: each[at] for column, each in facts.items()} | {
-            "payoff": payoff[at],
-            "choice": options[choice[at]],
-        }
+        events: dict[str, Floats | Labels] = {column: each[at] for column, each in facts.items()}
+        events |= {"payoff": payoff[at], "choice": Labels(choice[at], empty.options)}
         sightings.append(np.array(watchers.watch(at, choice[at], events, random)) + at * places)
 
     event, observer = np.hstack(sightings)
     watching = np.split(
-        facts[name].ravel()[observer[np.argsort(event, kind="stable")]],
+        log[name].to_numpy()[observer[np.argsort(event, kind="stable")]],
         np.cumsum(np.bincount(event, minlength=len(log)))[:-1],
     )
     choices = replace(

@@ -8,7 +8,7 @@ import numpy as np
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.choices import Demonstrators
 from koshima.data.cues import parse_cues
-from koshima.data.table import NO_LABEL, folded
+from koshima.data.table import NO_LABEL, Labels, folded
 from koshima.errors import InputError, suggestion
 from koshima.learning.population import NOBODY, Population
 
@@ -38,7 +38,7 @@ class Watchers:
         return {"counts": counts, "cues": cues, "demonstrators": None if self._population.traits is None else seen}
 
     def watch(
-        self, round_: int, choice: Ints, facts: Mapping[str, Any], random: np.random.Generator
+        self, round_: int, choice: Ints, facts: Mapping[str, Floats | Labels], random: np.random.Generator
     ) -> tuple[Ints, Ints]:
         """Each learner sees some of a round's events, whose columns are in `facts`. Gives (actor, observer) places."""
         order = np.argsort(random.random(self._visible.shape) + (self._visible == NOBODY), axis=1)[:, : self.most]
@@ -51,8 +51,9 @@ class Watchers:
                 raise InputError(
                     f"A cue or trait names {name!r}, which the simulation lacks. {suggestion(name, facts)}"
                 )
-            values = by_name[folded(name)][observer if role == "observer" else actor]
-            return values if values.dtype.kind == "O" else values.astype(float)
+            values = by_name[folded(name)]
+            places = observer if role == "observer" else actor
+            return Labels(values.codes[places], values.names) if isinstance(values, Labels) else values[places]
 
         sums, seen = self._sums[round_ % len(self._sums)], (observer, choice[actor])
         sums[:] = 0
@@ -63,7 +64,7 @@ class Watchers:
             raise InputError(f"A cue is not a finite number in round {round_ + 1}. Check it for a division by 0.")
         self._choice[:] = np.where(watched == NOBODY, NO_LABEL, choice[watched])
         for name, trait in self._traits.items():
-            if lookup(None, name).dtype.kind == "O":
+            if isinstance(lookup(None, name), Labels):
                 raise InputError(f"The trait {name!r} must be a number.")
             trait[observer, entry] = lookup(None, name)
         return actor, observer

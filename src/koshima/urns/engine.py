@@ -28,17 +28,30 @@ def _counter(value: int = 0) -> Ints:
     return counter
 
 
-def _people(room: int, arm_room: int) -> People:
-    if room * arm_room * 24 > MOST_ARM_BYTES:
+def _people(room: int, tail_room: int) -> People:
+    if room * tail_room * 21 > MOST_ARM_BYTES:
         raise InputError(
             f"The urns have outgrown the limit of {MOST_ARM_BYTES // 10**9} GB. Use fewer researchers or ticks."
         )
-    floats = {name: aligned_zeros(room) for name in ("alive", "total", "lightest", "wins", "born", "first_trial")}
-    ints = {name: aligned_zeros(room).view(np.int64) for name in ("arms", "follows", "identity", "is_newton")}
-    floats["lightest"][:], ints["follows"][:] = np.inf, records.NOBODY
-    fields: dict[str, Any] = floats | ints
-    arm = aligned_zeros((room // WIDTH, arm_room, 3, WIDTH))
-    return People(_counter(), _counter(), _counter(), room, arm_room, arm, **fields)
+    names = "alive", "total", "lightest", "wins", "born", "first_trial"
+    fields: dict[str, Any] = {name: aligned_zeros(room) for name in names}
+    fields |= {name: aligned_zeros(room).view(np.int64) for name in ("arms", "follows", "identity", "is_newton")}
+    fields["lightest"][:], fields["follows"][:] = np.inf, records.NOBODY
+    groups = tail_room // WIDTH
+    tops = padded(groups) // WIDTH
+    return People(
+        size=_counter(),
+        ever=_counter(),
+        most_arms=_counter(),
+        room=room,
+        tail_room=tail_room,
+        tops=tops,
+        head=aligned_zeros((room // WIDTH, records.HEAD, 3, WIDTH)),
+        group_start=aligned_zeros((room, tops * WIDTH)),
+        tail=aligned_zeros((groups, room, 2, WIDTH)),
+        tail_colour=aligned_zeros((room, tail_room // 2)).view(np.int32),
+        **fields,
+    )
 
 
 def _colours(room: int) -> Colours:
@@ -55,7 +68,11 @@ def _scratch(room: int) -> Scratch:
         lane_ends=aligned_zeros(1 + WIDTH),
         everyone=np.arange(room),
         chosen=aligned_zeros(room + 1).view(np.int64),
-        heaviest=aligned_zeros(room),
+        explorers=aligned_zeros(room + 1).view(np.int64),
+        found=aligned_zeros(room).view(np.int64),
+        point=aligned_zeros(room),
+        heaviest=aligned_zeros(room).view(np.int64),
+        after=np.repeat([0.0, 1.0], WIDTH),
         accuracy=aligned_zeros(room),
     )
 
@@ -101,9 +118,9 @@ def new_batch(seeds: Ints, record_at: Ints, measures: Floats, reached_at: Floats
 class Engine:
     """One world, for one thread. With `events`, it keeps that many of the latest."""
 
-    def __init__(self, scenario: Scenario, events: int = 0, arm_room: int = 19, spare_colours: int = 4096) -> None:
+    def __init__(self, scenario: Scenario, events: int = 0, tail_room: int = 48, spare_colours: int = 4096) -> None:
         self.scenario, self._spare_colours = scenario, spare_colours
-        people = _people(padded(scenario.researchers + 1 + ticks.SPARE_PLACES), arm_room)
+        people = _people(padded(scenario.researchers + 1 + ticks.SPARE_PLACES), tail_room)
         self._packed = Packed(
             World(
                 rules=_rules(scenario, people, scenario.researchers),
@@ -128,12 +145,17 @@ class Engine:
     def _make_room(self) -> None:
         world, old = self.world, self.world.people
         room = old.room if old.size[0] + 2 * ticks.SPARE_PLACES <= old.room else padded(old.room * 3 // 2 + WIDTH)
-        arm_room = old.arm_room if old.most_arms[0] + ticks.SPARE_ARMS <= old.arm_room else old.arm_room * 3 // 2 | 1
-        if (room, arm_room) != (old.room, old.arm_room):
-            people, scratch = _people(room, arm_room), _scratch(room)
+        tail_room = (
+            old.tail_room
+            if old.most_arms[0] + ticks.SPARE_ARMS <= old.tail_room
+            else padded(old.tail_room * 3 // 4) * 2
+        )
+        if (room, tail_room) != (old.room, old.tail_room):
+            people, scratch = _people(room, tail_room), _scratch(room)
             for before, after in zip(old, people, strict=True):
                 if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
                     after[tuple(map(slice, before.shape))] = before
+            people.group_start[: old.room, old.tops * WIDTH :] = old.group_start[:, -1:]
             by_wins = world.rules.score is old.wins
             score, since = (people.wins, people.first_trial) if by_wins else (people.total, people.born)
             world = world._replace(people=people, scratch=scratch, rules=world.rules._replace(score=score, since=since))
@@ -149,10 +171,13 @@ class Engine:
         colours.next[0], colours.ever[0], colours.held[0] = len(held) + 1, old.ever[0], len(held)
         colours.chance[kept], colours.holders[kept] = old.chance[held], old.holders[held]
         colours.serial[kept] = old.serial[held]
-        number = np.zeros(old.room)
+        number = np.zeros(old.room, np.int32)
         number[held] = np.arange(1, len(held) + 1)
-        in_urns = world.people.arm[:, : world.people.most_arms[0], records.COLOUR // WIDTH]
-        in_urns[:] = number[in_urns.astype(np.int64)]
+        for in_urns in (
+            world.people.head[:, :, records.COLOUR],
+            world.people.tail_colour[:, : world.people.most_arms[0]],
+        ):
+            in_urns[:] = number[in_urns.astype(np.int64)]
         return colours
 
     def run(self, batch: Batch, on_pause: Callable[[], None] = lambda: None) -> None:
@@ -174,7 +199,7 @@ class Engine:
         ticks.take_up_rules(self._packed.address, clears_links, adds_newton)
 
     def measure(self) -> Floats:
-        """MEASURES now. Also leaves each researcher's accuracy and heaviest colour in the scratch."""
+        """MEASURES now. Also leaves each researcher's accuracy in the scratch."""
         measures = np.zeros(len(records.MEASURES))
         ticks.measure_now(self._packed.address, measures)
         return measures

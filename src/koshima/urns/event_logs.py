@@ -28,7 +28,7 @@ def event_log(scenario: Scenario, *, seed: int | None = None, theories: int = 6)
         who, theory, won = simulation.trials()
         trials.append(np.column_stack([who * 0 + tick, who, theory, won]))
         events, living = simulation.event_rows(2 * len(who) + 100), simulation.researcher_columns()
-        visits = events[(events[:, 0] == tick) & np.isin(events[:, 1], (VISITED, ADOPTED))].astype(np.int64)
+        visits = events[(events[:, 0] == tick) & np.isin(events[:, 1], (VISITED, ADOPTED)), :4].astype(np.int64)
         links = np.column_stack([living["follows"] * 0 + tick, living["follows"], living["researcher"]])
         sightings += [visits[:, [0, 3, 2]], links]
     log = pd.DataFrame(np.vstack(trials), columns=["round", "individual", "choice", "payoff"])

@@ -13,7 +13,7 @@ from koshima.errors import InputError
 from koshima.provenance import chosen_seed
 from koshima.settings import check_range, checked
 from koshima.urns.engine import Engine, new_batch
-from koshima.urns.kernels.records import EVENT_FIELDS, EVENTS, MEASURES, NOBODY
+from koshima.urns.kernels.records import COLOUR, EVENT_FIELDS, EVENTS, HEAD, MEASURES, NOBODY
 from koshima.urns.scenario import MOST_TICKS, Scenario
 
 
@@ -128,16 +128,28 @@ class Simulation:
         """One row each. `weight` is that of the whole urn, black included, and `follows` is −1 for nobody."""
         return pd.DataFrame(self.researcher_columns())
 
-    def arms(self) -> Arms:
-        """`urns`, as arrays."""
-        world = self._engine.world
-        people, most = world.people, int(world.people.most_arms[0])
-        weight, chance, colour = people.arm[:, :most].transpose(2, 0, 3, 1).reshape(3, people.room, most)
-        place, arm = np.nonzero(colour)
-        order = np.lexsort((colour[place, arm], place))
-        held = place[order], arm[order]
-        theory = world.colours.serial[colour[held].astype(np.int64)]
-        return Arms(held[0], theory, chance[held], weight[held] / world.unit[0])
+    def _unsorted_arms(self, places: slice) -> tuple[Ints, Ints, Floats, Floats]:
+        people = self._engine.world.people
+        head, (start, stop, _) = (
+            people.head.transpose(0, 3, 1, 2).reshape(people.room, HEAD, 3),
+            places.indices(people.room),
+        )
+        place, arm = np.nonzero(head[places, :, COLOUR])
+        in_heads = start + place, *head[start + place, arm].T
+        place, arm = np.nonzero(people.tail_colour[start:stop, : people.most_arms[0]])
+        in_tails = (
+            start + place,
+            *people.tail[arm // WIDTH, start + place, :, arm % WIDTH].T,
+            people.tail_colour[start + place, arm],
+        )
+        place, weight, chance, colour = map(np.concatenate, zip(in_heads, in_tails, strict=True))
+        return place, colour.astype(np.int64), chance, weight / self._engine.world.unit[0]
+
+    def arms(self, places: slice = slice(None)) -> Arms:
+        """`urns`, as arrays, for some places among the living."""
+        place, colour, chance, weight = self._unsorted_arms(places)
+        order = np.lexsort((colour, place))
+        return Arms(place[order], self._engine.world.colours.serial[colour[order]], chance[order], weight[order])
 
     def urns(self) -> pd.DataFrame:
         """One row for each theory in each urn: its true `chance`, and its `weight` beside black's 1."""

@@ -5,8 +5,9 @@ import math
 from koshima.compiled.jit import inline, routine
 from koshima.compiled.lanes import WIDTH, first_lane, lanes_below, load
 from koshima.urns.kernels.chance import below
-from koshima.urns.kernels.records import ARM, WEIGHT, World
-from koshima.urns.kernels.urn import choose_each, first_arm, remove_arm
+from koshima.urns.kernels.records import HEAD, WEIGHT, World
+from koshima.urns.kernels.tail import clear_sums, tail_at
+from koshima.urns.kernels.urn import add_weight, choose_each, head_at, remove_arm, weight_of
 
 LEAST_SHARE = 1e-6
 _LARGEST_UNIT = 1e60
@@ -20,40 +21,43 @@ def forget_balls(world: World) -> None:
     for turn in range(choose_each(world, world.rules.forget_rate)):
         who = world.scratch.chosen[turn]
         if people.arms[who]:
-            at = first_arm(people, who) + below(world.random, people.arms[who]) * ARM
+            arm = below(world.random, people.arms[who])
             # Weights are whole numbers, unless discounting was on earlier in the run.
-            removed = min(unit, people.arm[at + WEIGHT])
-            people.arm[at + WEIGHT] -= removed
-            people.total[who] -= removed
-            if people.arm[at + WEIGHT] == 0:
-                remove_arm(world, who, at)
-                people.total[who] *= people.arms[who] > 0
+            if weight_of(people, who, arm) > unit:
+                add_weight(world, who, arm, -unit)
+            else:
+                remove_arm(world, who, arm)
 
 
 @routine
 def rescale(world: World, discount: float) -> None:
-    """Store the true weights, times `discount`, so that the unit is 1 again."""
+    """Store the true weights, times `discount`, so that the unit is 1 again. Every running sum starts afresh."""
     people, factor = world.people, discount / world.unit[0]
     for who in range(people.size[0]):
-        start = first_arm(people, who)
-        for at in range(start, start + people.arms[who] * ARM, ARM):
-            people.arm[at + WEIGHT] = max(people.arm[at + WEIGHT] * factor, _LEAST_WEIGHT)
-        people.total[who] = max(people.total[who] * factor, _LEAST_WEIGHT * people.arms[who])
+        people.total[who] = 0
+        clear_sums(people, who)
+        for arm in range(people.arms[who]):
+            weight = max(weight_of(people, who, arm) * factor, _LEAST_WEIGHT)
+            if arm < HEAD:
+                people.head[head_at(who, arm, WEIGHT)] = 0
+            else:
+                people.tail[tail_at(people, who, arm - HEAD, WEIGHT)] = 0
+            add_weight(world, who, arm, weight)
         people.lightest[who] = 0
     world.unit[0] = 1
 
 
 @inline
 def _prune(world: World, who: int) -> None:
-    people, start = world.people, first_arm(world.people, who)
-    least, total, lightest = LEAST_SHARE * (people.total[who] + world.unit[0]), 0.0, math.inf
-    for at in range(start + (people.arms[who] - 1) * ARM, start - ARM, -ARM):
-        weight = people.arm[at + WEIGHT]
+    people, lightest = world.people, math.inf
+    least = LEAST_SHARE * (people.total[who] + world.unit[0])
+    for arm in range(people.arms[who] - 1, -1, -1):
+        weight = weight_of(people, who, arm)
         if weight < least:
-            remove_arm(world, who, at)
+            remove_arm(world, who, arm)
         else:
-            total, lightest = total + weight, min(lightest, weight)
-    people.total[who], people.lightest[who] = total, lightest
+            lightest = min(lightest, weight)
+    people.lightest[who] = lightest
 
 
 @inline

@@ -1,34 +1,46 @@
 """What is recorded. Measuring changes no urn and uses no random number."""
 
 from koshima.arrays import Floats
-from koshima.compiled.jit import routine
-from koshima.compiled.lanes import WIDTH, all_zero, broadcast, if_equal, if_less, load, maximum, minimum, store, total
-from koshima.urns.kernels.records import ARM, CHANCE, COLOUR, WEIGHT, World
-from koshima.urns.kernels.urn import black_weight, first_arm
+from koshima.compiled.jit import inline, routine
+from koshima.compiled.lanes import WIDTH, broadcast, if_equal, load, store, total
+from koshima.urns.kernels.records import CHANCE, HEAD, WEIGHT, People, World
+from koshima.urns.kernels.tail import tail_at
+from koshima.urns.kernels.urn import black_weight, colour_of, head_at, weight_of
 
 
 @routine
 def survey(world: World) -> tuple[float, float]:
-    """Mean accuracy and mean chance of a win. Leaves each one's accuracy and heaviest colour in the scratch."""
+    """Mean accuracy and mean chance of a win. Leaves each one's accuracy in the scratch."""
     people, black = world.people, black_weight(world)
     accuracies = black_shares = broadcast(0.0)
-    for block in range(0, people.size[0], WIDTH):
-        at = first_arm(people, block)
-        expected = most = heaviest = broadcast(0.0)
-        while not all_zero(load(people.arm, at + COLOUR)):
-            weight, colour = load(people.arm, at + WEIGHT), load(people.arm, at + COLOUR)
-            expected += weight * load(people.arm, at + CHANCE)
-            # The older colour wins a tie.
-            heaviest = if_less(most, weight, colour, if_equal(most, weight, minimum(heaviest, colour), heaviest))
-            most = maximum(most, weight)
-            at += ARM
-        per_weight = if_equal(load(people.alive, block), 0.0, 0.0, 1.0 / (load(people.total, block) + black))
-        accuracies += expected * per_weight
+    for first in range(0, people.size[0], WIDTH):
+        per_weight = if_equal(load(people.alive, first), 0.0, 0.0, 1.0 / (load(people.total, first) + black))
+        for who in range(first, first + WIDTH):
+            in_tail = broadcast(0.0)
+            for arm in range(0, people.arms[who] - HEAD, WIDTH):
+                at = tail_at(people, who, arm, WEIGHT)
+                in_tail += load(people.tail, at) * load(people.tail, at + CHANCE * WIDTH)
+            world.scratch.accuracy[who] = total(in_tail)
+        expected = load(world.scratch.accuracy, first)
+        for arm in range(HEAD):
+            expected += load(people.head, head_at(first, arm, WEIGHT)) * load(people.head, head_at(first, arm, CHANCE))
+        accuracy = expected * per_weight
+        accuracies += accuracy
         black_shares += black * per_weight
-        store(world.scratch.accuracy, block, expected * per_weight)
-        store(world.scratch.heaviest, block, heaviest)
+        store(world.scratch.accuracy, first, accuracy)
     count = max(int(people.size[0]), 1)
     return total(accuracies) / count, total(accuracies + black_shares * world.rules.mean_chance) / count
+
+
+@inline
+def heaviest_colour(people: People, who: int) -> tuple[int, float]:
+    """And its weight. The older colour wins a tie."""
+    most, heaviest = 0.0, 0
+    for arm in range(people.arms[who]):
+        weight, colour = weight_of(people, who, arm), colour_of(people, who, arm)
+        heaviest += (colour - heaviest) * ((weight > most) | ((weight == most) & (colour < heaviest)))
+        most = max(most, weight)
+    return heaviest, most
 
 
 @routine
@@ -38,11 +50,11 @@ def measure(world: World, measures: Floats, at: int) -> None:
     count, votes, heaviest = world.people.size[0], world.colours.votes, world.scratch.heaviest
     arms = most_votes = 0
     for who in range(count):
-        colour = int(heaviest[who])
+        colour = heaviest[who] = heaviest_colour(world.people, who)[0]
         arms += world.people.arms[who]
         votes[colour] += colour > 0
         most_votes = max(most_votes, votes[colour])
     for who in range(count):
-        votes[int(heaviest[who])] = 0
+        votes[heaviest[who]] = 0
     measures[at], measures[at + 1], measures[at + 2] = accuracy, arms / max(count, 1), count
     measures[at + 3], measures[at + 4], measures[at + 5] = world.colours.held[0], win_chance, most_votes / max(count, 1)

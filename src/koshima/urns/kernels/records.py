@@ -1,7 +1,9 @@
 """The arrays that the engine reads and writes. A number that changes is an array of length 1.
 
-Eight researchers make a *block*, one to a lane. An *arm* is one colour in one urn. Arms are kept
-roughly heaviest first, so that a draw seldom looks past the first four.
+An *arm* is one colour in one urn. An urn's first four arms, which become its heaviest, are its *head*. Heads
+are held with one researcher to a lane, so that eight draws are one step. Social learning can add hundreds
+more, the *tail*, which is a tree of two levels: its arms are in *groups* of eight, and a draw finds the
+group and then the arm, each by comparing one point with eight running sums at once.
 
 Discounting never touches old balls. Instead `unit`, the stored weight of a new ball and of the black
 one, grows by 1 / discount each tick, and every weight is read relative to it.
@@ -9,7 +11,7 @@ one, grows by 1 / discount each tick, and every weight is read relative to it.
 
 from typing import NamedTuple
 
-from koshima.arrays import Floats, Ints
+from koshima.arrays import Floats, Ints, SmallInts
 from koshima.compiled.lanes import WIDTH
 from koshima.compiled.records import unpacker
 
@@ -26,8 +28,9 @@ MEASURES = ("accuracy", "arms", "researchers", "theories", "win_chance", "consen
 
 NOBODY = -1
 NEVER = -1
-WEIGHT, CHANCE, COLOUR, ARM = 0, WIDTH, 2 * WIDTH, 3 * WIDTH  # offsets within an arm, and its size
-ARMS_AT_ONCE = 4
+WEIGHT, CHANCE, COLOUR = range(3)
+HEAD = 4
+AT_ONCE = 32  # researchers whose tails are fetched together, and then used while they are in the cache
 RANDOM_BUFFER = 32 * WIDTH
 
 
@@ -72,8 +75,12 @@ class People(NamedTuple):
     ever: Ints  # how many have lived, which gives the next one's identity
     most_arms: Ints
     room: int
-    arm_room: int
-    arm: Floats  # [block, arm, (weight, chance, colour), lane]; colour 0 is an empty arm
+    tail_room: int  # a multiple of 2 · WIDTH
+    tops: int  # how many vectors hold the starts of one urn's groups
+    head: Floats  # [block of researchers, HEAD, (weight, chance, colour), lane]; colour 0 is no arm
+    group_start: Floats  # [researcher, group]: the weight of all earlier groups
+    tail: Floats  # [group, researcher, (weight, chance), lane]
+    tail_colour: SmallInts  # [researcher, arm]
     arms: Ints
     alive: Floats  # 1 or 0
     total: Floats  # of the coloured weights
@@ -100,15 +107,19 @@ class Colours(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    outcome: Floats  # [WIDTH + researcher]: the colour tried, negated on a loss; the first WIDTH stay 0
+    outcome: Floats  # [WIDTH + researcher]: the colour tried, negated on a loss; that of NOBODY stays 0
     trier: Ints  # [researcher + 1]: whose each outcome is, then NOBODY; kept only with a log
     efficiency: Floats  # [researcher]
-    cumulative: Floats  # [block, lane]: efficiencies summed down each lane
+    cumulative: Floats  # [researcher]: efficiencies, summed over every eighth researcher
     lane_ends: Floats  # [1 + lane]: the lanes' totals, summed across
     everyone: Ints  # 0, 1, 2, …
-    chosen: Ints  # [researcher + 1]
-    heaviest: Floats  # [researcher]
+    chosen: Ints  # [researcher + 1]: a list of those who act
+    explorers: Ints  # [researcher]: another
+    found: Ints  # [researcher]: her place in the tail, or on a visit her host
+    point: Floats  # [researcher]: where her draw fell, less what it passed; or a colour to copy
+    heaviest: Ints  # [researcher]
     accuracy: Floats  # [researcher]
+    after: Floats  # WIDTH zeros, then WIDTH ones: a mask of the later lanes
 
 
 class Log(NamedTuple):

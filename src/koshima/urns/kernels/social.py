@@ -5,11 +5,10 @@ from typing import TypeVar
 
 from koshima.arrays import Ints
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lane_math import add_to
+from koshima.compiled.lane_math import add_to, recur_forward
 from koshima.compiled.lanes import (
     WIDTH,
     Lanes,
-    all_zero,
     broadcast,
     first_lane,
     gather,
@@ -17,65 +16,88 @@ from koshima.compiled.lanes import (
     if_less,
     lanes_below,
     load,
-    maximum,
+    prefetch,
     store,
 )
-from koshima.urns.kernels.chance import below, happens, uniform
+from koshima.urns.kernels.chance import below, take, uniform
 from koshima.urns.kernels.records import (
     ADOPTED,
-    ARM,
-    ARMS_AT_ONCE,
+    AT_ONCE,
     CLONED,
     COLOUR,
     COMPARE,
     DIED,
     DROP,
     FOLLOWED,
+    HEAD,
     LEFT,
     NOBODY,
     VISITED,
     WEIGHT,
     World,
 )
+from koshima.urns.kernels.tail import find_colour, prefetch_group, prefetch_sums
 from koshima.urns.kernels.turnover import copy_learning, settle, vacate
-from koshima.urns.kernels.urn import BLACK, adopt, adopt_new, choose_each, draw_colour, first_arm, note
+from koshima.urns.kernels.urn import BLACK, adopt, adopt_beyond_head, choose_each, draw_colour, head_at, note
 
 Value = TypeVar("Value", float, Lanes)
 
-
-@inline
-def _efficiency(world: World, score: Value, since: Value) -> Value:
-    """In stored weights, which all researchers share."""
-    return (score + world.rules.black_in_score * float(world.unit[0])) / (float(world.tick[0]) - since)
+# In a population too large for the nearest caches, urns are fetched some visits ahead.
+_CACHED_RESEARCHERS, _AHEAD = 200, 4
 
 
 @inline
-def _efficiency_of(world: World, who: int) -> float:
-    return _efficiency(world, float(world.rules.score[who]), float(world.rules.since[who]))
+def _efficiency(world: World, score: Value, since: Value) -> tuple[Value, Value]:
+    """As a numerator, in stored weights, and a denominator."""
+    return score + world.rules.black_in_score * float(world.unit[0]), float(world.tick[0]) - since
 
 
 @inline
-def _any_neighbour(world: World, who: int) -> int:
+def _is_better(world: World, who: int, other: int) -> bool:
+    score, age = _efficiency(world, float(world.rules.score[who]), float(world.rules.since[who]))
+    other_score, other_age = _efficiency(world, float(world.rules.score[other]), float(world.rules.since[other]))
+    return score * other_age > other_score * age
+
+
+@inline
+def _any_neighbour(world: World, who: int, number: float) -> int:
     rules = world.rules
     if rules.on_network:
         first, end = rules.first_neighbour[who], rules.first_neighbour[who + 1]
-        return int(rules.neighbour[first + below(world.random, end - first)]) if end > first else NOBODY
-    other = below(world.random, world.people.size[0] - 1)
+        return int(rules.neighbour[first + int(number * (end - first))]) if end > first else NOBODY
+    other = int(number * (world.people.size[0] - 1))
     return other + (other >= who)
 
 
 @inline
+def _prefetch_urn(world: World, who: int, field: int) -> None:
+    prefetch(world.rules.score, who)
+    prefetch(world.rules.since, who)
+    for arm in range(HEAD):
+        prefetch(world.people.head, head_at(who, arm, field))
+    prefetch_sums(world.people, who)
+
+
+@inline
 def visit(world: World) -> None:
-    chosen, visitors = world.scratch.chosen, choose_each(world, world.rules.social_rate)
-    for left in range(visitors, 0, -1):
-        turn = below(world.random, left)
-        visitor, chosen[turn] = chosen[turn], chosen[left - 1]
-        host = _any_neighbour(world, visitor)
+    people, chosen, hosts = world.people, world.scratch.chosen, world.scratch.found
+    visitors = choose_each(world, world.rules.social_rate)
+    for turn in range(visitors):
+        numbers = take(world.random, 3)
+        other = turn + int(world.random.buffer[numbers] * (visitors - turn))
+        chosen[turn], chosen[other] = chosen[other], chosen[turn]
+        hosts[turn] = _any_neighbour(world, chosen[turn], world.random.buffer[numbers + 1])
+        world.scratch.point[turn] = world.random.buffer[numbers + 2]
+    for turn in range(visitors):
+        visitor, host = chosen[turn], hosts[turn]
+        if people.size[0] > _CACHED_RESEARCHERS and turn + _AHEAD < visitors:
+            _prefetch_urn(world, chosen[turn + _AHEAD], COLOUR)
+            _prefetch_urn(world, hosts[turn + _AHEAD], WEIGHT)
         if host == NOBODY:
             continue
         colour = BLACK
-        if world.rules.copies_anyone or _efficiency_of(world, host) > _efficiency_of(world, visitor):
-            colour = draw_colour(world, host)
+        if world.rules.copies_anyone or _is_better(world, host, visitor):
+            colour = draw_colour(world, host, world.scratch.point[turn])
         if colour == BLACK:
             note(world, VISITED, visitor, host, math.nan)
         else:
@@ -87,14 +109,12 @@ def visit(world: World) -> None:
 def _rank_everyone(world: World) -> None:
     scratch, running = world.scratch, broadcast(0.0)
     for block in range(0, world.people.size[0], WIDTH):
-        efficiency = _efficiency(world, load(world.rules.score, block), load(world.rules.since, block))
-        efficiency = if_equal(load(world.people.alive, block), 0.0, 0.0, efficiency)
+        score, age = _efficiency(world, load(world.rules.score, block), load(world.rules.since, block))
+        efficiency = if_equal(load(world.people.alive, block), 0.0, 0.0, score / age)
         running += efficiency
         store(scratch.efficiency, block, efficiency)
         store(scratch.cumulative, block, running)
-    store(scratch.lane_ends, 1, running)
-    for lane in range(1, WIDTH):
-        scratch.lane_ends[lane + 1] += scratch.lane_ends[lane]
+    store(scratch.lane_ends, 1, recur_forward(broadcast(1.0), running, 0.0))
 
 
 @routine
@@ -118,7 +138,11 @@ def _pick_anyone(world: World, excluded: int) -> int:
     """As `_pick_among` everyone, by bisection. On average that is called once a tick at most."""
     scratch, everyone = world.scratch, int(world.people.size[0])
     if scratch.lane_ends[WIDTH] == 0:
-        return below(world.random, everyone) if excluded == NOBODY else _any_neighbour(world, excluded)
+        return (
+            below(world.random, everyone)
+            if excluded == NOBODY
+            else _any_neighbour(world, excluded, uniform(world.random))
+        )
     point, lane = uniform(world.random) * scratch.lane_ends[WIDTH], 0
     for end in range(1, WIDTH):
         lane += point >= scratch.lane_ends[end]
@@ -128,7 +152,7 @@ def _pick_anyone(world: World, excluded: int) -> int:
         half = blocks >> 1
         picked += half * WIDTH * (point >= scratch.cumulative[picked + (half - 1) * WIDTH])
         blocks -= half
-    if picked == excluded or picked >= everyone:
+    if picked == excluded or picked >= everyone or scratch.efficiency[picked] == 0:
         return _pick_among(world, scratch.everyone, 0, everyone, excluded)
     return picked
 
@@ -153,38 +177,46 @@ def _reconsider(world: World, who: int) -> None:
 
 @inline
 def attach(world: World) -> None:
-    people, arm, unit = world.people, world.people.arm, world.unit[0]
+    people = world.people
     reconsidering = choose_each(world, world.rules.social_rate)
     if reconsidering:
         _rank_everyone(world)
     for turn in range(reconsidering):
         _reconsider(world, world.scratch.chosen[turn])
 
-    for block in range(0, people.size[0], WIDTH):
-        won = gather(world.scratch.outcome, WIDTH, people.follows, block)
+    scratch, unit, copying = world.scratch, world.unit[0], 0
+    for first in range(0, people.size[0], WIDTH):
+        won = gather(scratch.outcome, WIDTH, people.follows, first)
         # The colour still sought, or −1, which no arm has.
-        sought, at = if_less(0.0, won, won, -1.0), first_arm(people, block)
-        while True:
-            for _ in range(ARMS_AT_ONCE):
-                colour = load(arm, at + COLOUR)
-                add_to(arm, at + WEIGHT, if_equal(colour, sought, unit, 0.0))
-                sought = if_equal(colour, sought, -1.0, sought)
-                at += ARM
-            if all_zero(maximum(sought, 0.0) * load(arm, at + COLOUR)):
-                break
-        add_to(people.total, block, if_less(maximum(sought, 0.0), won, unit, 0.0))
-        lacking = lanes_below(0.0, sought)
+        sought, added = if_less(0.0, won, won, -1.0), broadcast(0.0)
+        for arm in range(HEAD):
+            at = head_at(first & -WIDTH, arm, WEIGHT)
+            ball = if_equal(load(people.head, at + COLOUR * WIDTH), sought, unit, 0.0)
+            add_to(people.head, at, ball)
+            added += ball
+        add_to(people.total, first, added)
+        lacking = lanes_below(0.0, if_equal(added, 0.0, sought, 0.0))
         while lacking:
-            who = block + first_lane(lacking)
+            scratch.chosen[copying] = first + first_lane(lacking)
             lacking &= lacking - 1
-            adopt_new(world, who, int(world.scratch.outcome[WIDTH + people.follows[who]]))
+            copying += 1
+    for first in range(0, copying, AT_ONCE):
+        end = min(first + AT_ONCE, copying)
+        for turn in range(end, min(end + AT_ONCE, copying)):
+            prefetch_sums(people, scratch.chosen[turn])
+        for turn in range(first, end):
+            who = scratch.chosen[turn]
+            scratch.point[who] = scratch.outcome[WIDTH + people.follows[who]]
+            arm = scratch.found[who] = find_colour(people, who, int(scratch.point[who]))
+            prefetch_group(people, who, arm if arm != NOBODY else max(people.arms[who] - HEAD, 0))
+        for turn in range(first, end):
+            who = scratch.chosen[turn]
+            adopt_beyond_head(world, who, int(scratch.point[who]), scratch.found[who])
 
 
 @routine
 def moran_step(world: World) -> None:
     people, tick = world.people, world.tick[0]
-    if not happens(world.random, world.rules.social_rate):
-        return
     _rank_everyone(world)
     parent, place = _pick_anyone(world, NOBODY), below(world.random, people.size[0] + 1)
     if place == people.size[0]:

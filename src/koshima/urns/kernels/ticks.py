@@ -4,32 +4,30 @@ import math
 
 from koshima.arrays import Floats
 from koshima.compiled.jit import inline, kernel, routine
+from koshima.compiled.lanes import WIDTH
 from koshima.compiled.records import pointer_to
-from koshima.urns.kernels.chance import seed_generator
-from koshima.urns.kernels.experiment import experiment, promote_heavy_arms
+from koshima.urns.kernels.chance import happens, seed_generator
+from koshima.urns.kernels.experiment import experiment, sort_heads
 from koshima.urns.kernels.forgetting import discount_the_past, forget_balls, rescale
-from koshima.urns.kernels.measures import measure, survey
+from koshima.urns.kernels.measures import heaviest_colour, measure, survey
 from koshima.urns.kernels.records import (
-    ARM,
-    ARMS_AT_ONCE,
     ATTACHMENT,
-    COLOUR,
+    HEAD,
     MEASURES,
     MORAN,
     NOBODY,
     VISITS,
-    WEIGHT,
     World,
     unpack_batch,
     unpack_world,
 )
 from koshima.urns.kernels.social import attach, moran_step, visit
 from koshima.urns.kernels.turnover import add_blank, add_newton, give_first_theory, turn_over
-from koshima.urns.kernels.urn import add_arm, empty_urn, first_arm
+from koshima.urns.kernels.urn import add_arm, empty_urn
 
 FINISHED, PAUSED, NEEDS_ROOM = range(3)
-# One tick can add this many researchers, and this many arms to an urn, beside those that a draw reads ahead.
-SPARE_PLACES, SPARE_ARMS = 4, 2 + ARMS_AT_ONCE
+# One tick can add this many researchers, and this many arms to an urn, and the last group of an urn must stay empty.
+SPARE_PLACES, SPARE_ARMS = 4, 2 + WIDTH - HEAD
 _MEASURES = len(MEASURES)
 _TICKS_BETWEEN_SORTS = 16
 
@@ -52,10 +50,7 @@ def _tick(world: World) -> None:
     rules, count = world.rules, world.people.size
     world.tick[0] += 1
     turn_over(world)
-    if rules.social == ATTACHMENT or world.log.room:
-        experiment(world, True)
-    else:
-        experiment(world, False)
+    experiment(world, rules.social == ATTACHMENT or world.log.room > 0)
     if world.log.room:
         for who in range(count[0] + 1):
             world.scratch.trier[who] = world.people.identity[who] if who < count[0] else NOBODY
@@ -63,14 +58,14 @@ def _tick(world: World) -> None:
         visit(world)
     elif rules.social == ATTACHMENT and count[0] > 1:
         attach(world)
-    elif rules.social == MORAN and count[0]:
+    elif rules.social == MORAN and count[0] and happens(world.random, rules.social_rate):
         moran_step(world)
     if rules.forget_rate:
         forget_balls(world)
     elif rules.discount < 1:
         discount_the_past(world)
     if world.tick[0] % _TICKS_BETWEEN_SORTS == 0:
-        promote_heavy_arms(world.people)
+        sort_heads(world.people)
     is_sought = rules.target_accuracy >= 0 and math.isnan(world.reached_at[0])
     if is_sought and survey(world)[0] >= rules.target_accuracy:
         world.reached_at[0] = world.tick[0]
@@ -81,7 +76,7 @@ def _has_room(world: World) -> bool:
     people, colours = world.people, world.colours
     return bool(
         (people.size[0] + SPARE_PLACES <= people.room)
-        & (people.most_arms[0] + SPARE_ARMS <= people.arm_room)
+        & (people.most_arms[0] + SPARE_ARMS <= people.tail_room)
         & (colours.next[0] + people.room + SPARE_PLACES <= colours.room)
     )
 
@@ -120,17 +115,13 @@ def take_up_rules(address: int, clears_links: bool, adds_newton: bool) -> None:
     world = unpack_world(address)
     people = world.people
     rescale(world, 1.0)
-    survey(world)
     for who in range(people.size[0]):
         if clears_links:
             people.follows[who] = NOBODY
         if world.rules.ideologues and people.arms[who] == 0:
             give_first_theory(world, who)
         elif world.rules.ideologues and people.arms[who] > 1:
-            at = first_arm(people, who)
-            while people.arm[at + COLOUR] != world.scratch.heaviest[who]:
-                at += ARM
-            colour, weight = int(people.arm[at + COLOUR]), people.arm[at + WEIGHT]
+            colour, weight = heaviest_colour(people, who)
             empty_urn(world, who)
             add_arm(world, who, colour, weight)
     if adds_newton:

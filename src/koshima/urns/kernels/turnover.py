@@ -4,8 +4,8 @@ import math
 
 from koshima.compiled.jit import inline, routine
 from koshima.urns.kernels.chance import below, happens, new_chance
-from koshima.urns.kernels.records import ARM, COLOUR, DIED, JOINED, NOBODY, WEIGHT, World
-from koshima.urns.kernels.urn import add_arm, empty_urn, first_arm, invent, note
+from koshima.urns.kernels.records import DIED, JOINED, NOBODY, World
+from koshima.urns.kernels.urn import add_arm, colour_of, empty_urn, invent, note, weight_of
 
 
 @inline
@@ -56,9 +56,9 @@ def add_blank(world: World, born: int, place: int) -> int:
 @routine
 def copy_learning(world: World, source: int, copy: int) -> None:
     """The urn, and the record that efficiency is judged by, into an empty urn."""
-    people, start = world.people, first_arm(world.people, source)
-    for at in range(start, start + people.arms[source] * ARM, ARM):
-        add_arm(world, copy, int(people.arm[at + COLOUR]), people.arm[at + WEIGHT])
+    people = world.people
+    for arm in range(people.arms[source]):
+        add_arm(world, copy, colour_of(people, source, arm), weight_of(people, source, arm))
     people.total[copy], people.wins[copy] = people.total[source], people.wins[source]
     people.born[copy], people.first_trial[copy] = people.born[source], people.first_trial[source]
 

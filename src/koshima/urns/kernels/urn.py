@@ -1,17 +1,31 @@
 """What can be done to one researcher's urn."""
 
-from koshima.compiled.jit import inline
+from koshima.compiled.jit import inline, routine
 from koshima.compiled.lanes import WIDTH
-from koshima.urns.kernels.chance import take, uniform
-from koshima.urns.kernels.records import ARM, CHANCE, COLOUR, NOBODY, WEIGHT, Colours, People, World
+from koshima.urns.kernels.chance import take
+from koshima.urns.kernels.records import CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
+from koshima.urns.kernels.tail import add_to_tail, clear_sums, find_colour, find_group, tail_at, try_group
 
-BLACK = -1
+BLACK = 0
 
 
 @inline
-def first_arm(people: People, who: int) -> int:
-    """Where her first arm starts in `people.arm`. The next is ARM further on."""
-    return (who & -WIDTH) * people.arm_room * (ARM // WIDTH) + (who & (WIDTH - 1))
+def head_at(who: int, arm: int, field: int) -> int:
+    return (who & -WIDTH) * (3 * HEAD) + (3 * arm + field) * WIDTH + (who & (WIDTH - 1))
+
+
+@inline
+def weight_of(people: People, who: int, arm: int) -> float:
+    if arm < HEAD:
+        return float(people.head[head_at(who, arm, WEIGHT)])
+    return float(people.tail[tail_at(people, who, arm - HEAD, WEIGHT)])
+
+
+@inline
+def colour_of(people: People, who: int, arm: int) -> int:
+    if arm < HEAD:
+        return int(people.head[head_at(who, arm, COLOUR)])
+    return int(people.tail_colour[who * people.tail_room + arm - HEAD])
 
 
 @inline
@@ -29,68 +43,117 @@ def invent(colours: Colours, chance: float) -> int:
 
 
 @inline
+def add_weight(world: World, who: int, arm: int, weight: float) -> None:
+    if arm < HEAD:
+        world.people.head[head_at(who, arm, WEIGHT)] += weight
+    else:
+        add_to_tail(world, who, arm - HEAD, weight)
+    world.people.total[who] += weight
+
+
+@inline
+def _paint(world: World, who: int, arm: int, colour: int) -> None:
+    people, chance = world.people, world.colours.chance[colour]
+    if arm < HEAD:
+        people.head[head_at(who, arm, CHANCE)], people.head[head_at(who, arm, COLOUR)] = chance, colour
+    else:
+        people.tail[tail_at(people, who, arm - HEAD, CHANCE)] = chance
+        people.tail_colour[who * people.tail_room + arm - HEAD] = colour
+
+
+@inline
+def _move(world: World, who: int, arm: int, colour: int, weight: float) -> None:
+    """Put a colour, with exactly this weight, in an arm's place. Her totals stay as they are."""
+    if arm < HEAD:
+        world.people.head[head_at(who, arm, WEIGHT)] = weight
+    else:
+        add_to_tail(world, who, arm - HEAD, weight - weight_of(world.people, who, arm))
+        world.people.tail[tail_at(world.people, who, arm - HEAD, WEIGHT)] = weight
+    _paint(world, who, arm, colour)
+
+
+@inline
+def reinforce_tail(world: World, who: int, arm: int) -> None:
+    """One ball. An arm that has grown well past the last of the head takes its place."""
+    people = world.people
+    add_to_tail(world, who, arm, world.unit[0])
+    people.total[who] += world.unit[0]
+    weight, rival = people.tail[tail_at(people, who, arm, WEIGHT)], weight_of(people, who, HEAD - 1)
+    if weight > 1.25 * rival:
+        colour, displaced = colour_of(people, who, HEAD + arm), colour_of(people, who, HEAD - 1)
+        _move(world, who, HEAD - 1, colour, weight)
+        _move(world, who, HEAD + arm, displaced, rival)
+
+
+@inline
 def add_arm(world: World, who: int, colour: int, weight: float) -> None:
-    people, colours = world.people, world.colours
-    arms = people.arms[who]
-    at = first_arm(people, who) + arms * ARM
-    people.arm[at + WEIGHT], people.arm[at + CHANCE], people.arm[at + COLOUR] = weight, colours.chance[colour], colour
-    people.arms[who] = arms + 1
-    people.most_arms[0] = max(people.most_arms[0], arms + 1)
-    people.total[who] += weight
+    people, colours, arm = world.people, world.colours, world.people.arms[who]
+    _paint(world, who, arm, colour)
+    add_weight(world, who, arm, weight)
+    people.arms[who] = arm + 1
+    people.most_arms[0] = max(people.most_arms[0], arm + 1)
     people.lightest[who] = min(people.lightest[who], weight)
     colours.held[0] += colours.holders[colour] == 0
     colours.holders[colour] += 1
 
 
 @inline
-def remove_arm(world: World, who: int, at: int) -> None:
-    """Her last arm takes its place. The caller mends her total."""
-    people, colours = world.people, world.colours
-    colour = int(people.arm[at + COLOUR])
+def remove_arm(world: World, who: int, arm: int) -> None:
+    """Her last arm takes its place. An empty tail or urn keeps nothing that rounding left."""
+    people, colours, last = world.people, world.colours, world.people.arms[who] - 1
+    colour, weight = colour_of(people, who, arm), weight_of(people, who, arm)
     colours.holders[colour] -= 1
     colours.held[0] -= colours.holders[colour] == 0
-    people.arms[who] -= 1
-    last = first_arm(people, who) + people.arms[who] * ARM
-    for field in range(0, ARM, WIDTH):
-        people.arm[at + field] = people.arm[last + field]
-        people.arm[last + field] = 0
+    people.total[who] = (people.total[who] - weight) * (last > 0)
+    if arm != last:
+        _move(world, who, arm, colour_of(people, who, last), weight_of(people, who, last))
+    _move(world, who, last, BLACK, 0.0)
+    if last == HEAD:
+        clear_sums(people, who)
+    people.arms[who] = last
 
 
-@inline
+@routine
 def empty_urn(world: World, who: int) -> None:
     while world.people.arms[who]:
-        remove_arm(world, who, first_arm(world.people, who))
-    world.people.total[who] = 0
+        remove_arm(world, who, world.people.arms[who] - 1)
 
 
 @inline
-def adopt_new(world: World, who: int, colour: int) -> None:
-    """One ball of a colour that she lacks."""
-    if world.rules.ideologues:
-        empty_urn(world, who)
-    add_arm(world, who, colour, world.unit[0])
+def adopt_beyond_head(world: World, who: int, colour: int, arm: int) -> None:
+    """One ball of a colour, given where `find_colour` found it."""
+    if arm != NOBODY:
+        reinforce_tail(world, who, arm)
+    else:
+        if world.rules.ideologues:
+            remove_arm(world, who, 0)
+        add_arm(world, who, colour, world.unit[0])
 
 
 @inline
 def adopt(world: World, who: int, colour: int) -> None:
-    people, start = world.people, first_arm(world.people, who)
-    for at in range(start, start + people.arms[who] * ARM, ARM):
-        if people.arm[at + COLOUR] == colour:
-            people.arm[at + WEIGHT] += world.unit[0]
-            people.total[who] += world.unit[0]
-            return
-    adopt_new(world, who, colour)
+    place = 0
+    for arm in range(HEAD):
+        place += (arm + 1) * (world.people.head[head_at(who, arm, COLOUR)] == colour)
+    if place:
+        add_weight(world, who, (place - 1) & (HEAD - 1), world.unit[0])
+    else:
+        adopt_beyond_head(world, who, colour, find_colour(world.people, who, colour))
 
 
 @inline
-def draw_colour(world: World, who: int) -> int:
-    people, start = world.people, first_arm(world.people, who)
-    point = uniform(world.random) * (people.total[who] + black_weight(world))
-    for at in range(start, start + people.arms[who] * ARM, ARM):
-        point -= people.arm[at + WEIGHT]
-        if point < 0:
-            return int(people.arm[at + COLOUR])
-    return BLACK
+def draw_colour(world: World, who: int, number: float) -> int:
+    people, black, passed = world.people, black_weight(world), 0
+    point = number * (people.total[who] + black) - black
+    if point < 0:
+        return BLACK
+    for arm in range(HEAD):
+        point -= people.head[head_at(who, arm, WEIGHT)]
+        passed += point >= 0
+    if passed < HEAD:
+        return colour_of(people, who, passed)
+    group, point = find_group(people, who, point)
+    return colour_of(people, who, HEAD + try_group(people, who, group, point)[0])
 
 
 @inline
