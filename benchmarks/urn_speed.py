@@ -64,12 +64,13 @@ def beside_mesa():
 def scaling():
     one, two = (rate(2000, threads, 3, ticks=5000, social="attachment", discount=0.99)[0] for threads in (1, 2))
     print(f"two threads: {two / one:.2f} times one")
-    for social in ("visits", "attachment", "moran"):
-        sizes = (100, 1000, 10_000, 100_000)
-        costs = [
-            1e9 / rate(max(1, 30_000 // size), researchers=size, social=social, social_rate=0.5)[0] for size in sizes
-        ]
-        print(f"{social}: ns a researcher-step at {sizes} researchers: {[round(cost, 1) for cost in costs]}")
+    # Larger populations also give each urn more colours. Ideologues, who hold one, show the cost of size alone.
+    for ideologues, social in itertools.product((True, False), ("visits", "attachment", "moran")):
+        sizes, settings = (100, 1000, 10_000, 100_000), {"social": social, "social_rate": 0.5, "ideologues": ideologues}
+        costs = [1e9 / rate(max(1, 30_000 // size), repeats=1, researchers=size, **settings)[0] for size in sizes]
+        print(
+            f"{social}{', ideologues' * ideologues}: ns a step at {sizes} researchers: {[round(each) for each in costs]}"
+        )
 
 
 if __name__ == "__main__":

@@ -132,6 +132,11 @@ def asocial_fit(demo_fit):
     return ks.fit(demo_fit.data, dataclasses.replace(demo_fit.model, social=False), seed=1, progress=False)
 
 
+def standard_error(pointwise):
+    """As in ArviZ 1 and in R. Earlier ArviZ divides by n, not n − 1."""
+    return float(np.sqrt(pointwise.size * pointwise.var(ddof=1)))
+
+
 def test_loo_and_stacking_equal_arviz(demo_fit, asocial_fit):
     fits = {"asocial": asocial_fit, "social": demo_fit}
     table = ks.compare(fits, progress=False).set_index("model")
@@ -146,12 +151,14 @@ def test_loo_and_stacking_equal_arviz(demo_fit, asocial_fit):
     assert list(table.index) == ["social", "asocial"]
     for name, loo in theirs.items():
         np.testing.assert_allclose(
-            table.loc[name, ["elpd", "se", "p_loo"]].tolist(), [loo.elpd, loo.se, loo.p], rtol=1e-9
+            table.loc[name, ["elpd", "se", "p_loo"]].tolist(), [loo.elpd, standard_error(loo.elpd_i), loo.p], rtol=1e-9
         )
         pointwise = traces[name].log_likelihood.choice.stack(sample=["chain", "draw"])
         waic = -2 * (np.log(np.exp(pointwise).mean("sample")) - pointwise.var("sample")).sum()
         assert table.loc[name, "waic"] == pytest.approx(float(waic))
-    np.testing.assert_allclose(table.difference_se, compared.dse, atol=1e-6)
+    assert table.difference_se["asocial"] == pytest.approx(
+        standard_error(theirs["social"].elpd_i - theirs["asocial"].elpd_i)
+    )
     np.testing.assert_allclose(table.weight, compared.weight, atol=2e-3)
 
 

@@ -193,7 +193,7 @@ def test_the_sampler_is_calibrated():
 
 def test_calibration_fails_when_the_density_is_wrong(monkeypatch):
     class WithoutJacobian(calibration.Posterior):
-        """A gamma's shape is the power of its variable in the density, so this all but drops the Jacobian of each SD."""
+        """A gamma's shape is the power of σ in the density, so this all but drops the Jacobian of log σ."""
 
         def __init__(self, design):
             super().__init__(design)

@@ -11,7 +11,7 @@ from koshima.data.attributes import attributes_of
 from koshima.data.choices import Choices, Demonstrators, Name, as_list, check_size, coded_options, read_options
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
-from koshima.data.numbers import GAPS, DecimalMark
+from koshima.data.numbers import DecimalMark
 from koshima.data.roster import Roster
 from koshima.data.table import NO_LABEL, LetterCase, Spelling, Table, folded
 from koshima.errors import InputError, listing

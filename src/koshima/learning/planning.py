@@ -76,16 +76,8 @@ class _Job:
         if ASOCIAL in fits:
             pair = {name: scores[name] for name in (_STATED, ASOCIAL) if name in scores}
             claimed = len(pair) == 2 and shows_social_learning(comparison_table(pair, "loo"))
-            rows.append(
-                _BLANK
-                | {
-                    "quantity": SOCIAL_LEARNING,
-                    "is_null": is_asocial,
-                    "detected": claimed,
-                    "is_tested": True,
-                    "converged": len(pair) == 2,
-                }
-            )
+            found = {"is_null": is_asocial, "detected": claimed, "is_tested": True, "converged": len(pair) == 2}
+            rows.append(_BLANK | {"quantity": SOCIAL_LEARNING} | found)
         true_model, all_fitted = ASOCIAL if is_asocial and ASOCIAL in fits else _STATED, len(scores) == len(fits)
         wins = all_fitted and max(scores, key=lambda name: scores[name].pointwise.sum()) == true_model
         return [

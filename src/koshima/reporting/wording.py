@@ -65,7 +65,8 @@ def findings(fit: Fit) -> list[dict[str, str]]:
             continue
         else:
             way = _side(row, 0, "is positive", "is negative", "has no clear sign")
-            sentence = f"The coefficient of “{term}” {way}: {number(row['mean'])} ({interval(row)}) on the {row['scale']} scale."
+            size = f"{number(row['mean'])} ({interval(row)}) on the {row['scale']} scale"
+            sentence = f"The coefficient of “{term}” {way}: {size}."
         caution = _CAUTIONS.get(diagnosis[parameter, INTERCEPT if term == TYPICAL else term], "")
         found.append({"parameter": parameter, "sentence": sentence, "caution": caution})
     return sorted(found, key=lambda each: fit.design.rule.index(each["parameter"]))
@@ -79,11 +80,13 @@ def methods(fit: Fit) -> str:
     return (
         f"We fitted a Bayesian experience-weighted attraction model (Barrett, McElreath & Perry 2017) to {len(data):,} "
         f"choices among {len(data.options)} options by {len(data.individuals):,} individuals{varying}.{scaling} "
-        f"We sampled the posterior with the No-U-Turn sampler (Hoffman & Gelman 2014), using koshima {versions['koshima']}, "
-        f"nutpie {versions['nutpie']} and Python {versions['python']}: {fit.settings['chains']} chains of {run['draws']:,} draws "
-        f"after warm-up, with an acceptance target of {run['target_accept']} and seed {fit.seed}. "
-        f"The largest rank-normalised R-hat of a population parameter was {verdict.r_hat:.3f}, the smallest bulk or tail effective "
-        f"sample size was {verdict.ess:,.0f} (Vehtari et al. 2021), and {verdict.divergences:,} transitions diverged"
-        f"{'' if verdict.converged else ', so the fit did NOT converge'}. We assessed sensitivity to the priors by power scaling "
-        f"(Kallioinen et al. 2024). We report posterior means with central {DEFAULT_INTERVAL:.0%} intervals."
+        "We sampled the posterior with the No-U-Turn sampler (Hoffman & Gelman 2014), using "
+        f"koshima {versions['koshima']}, nutpie {versions['nutpie']} and Python {versions['python']}: "
+        f"{fit.settings['chains']} chains of {run['draws']:,} draws after warm-up, with an acceptance target of "
+        f"{run['target_accept']} and seed {fit.seed}. The largest rank-normalised R-hat of a population parameter was "
+        f"{verdict.r_hat:.3f}, the smallest bulk or tail effective sample size was {verdict.ess:,.0f} "
+        f"(Vehtari et al. 2021), and {verdict.divergences:,} transitions diverged"
+        f"{'' if verdict.converged else ', so the fit did NOT converge'}. We assessed sensitivity to the priors by "
+        "power scaling (Kallioinen et al. 2024). We report posterior means with central "
+        f"{DEFAULT_INTERVAL:.0%} intervals."
     )

@@ -32,6 +32,8 @@ def _try_heads(world: World, keeps_outcomes: bool) -> tuple[int, int]:
                 tried = if_less(point, 0.0, tried, load(people.head, at + COLOUR * WIDTH))
             won += wins
             point -= weight
+            if arm == HEAD // 2 - 1 and not lanes_below(0.0, if_less(point, 0.0, 0.0, alive)):
+                break
         store(people.total, first, total + won * unit)
         add_to(people.wins, first, won)
         store(scratch.point, first, point)

@@ -1,6 +1,6 @@
 """The arrays that the engine reads and writes. A number that changes is an array of length 1.
 
-An *arm* is one colour in one urn. An urn's first four arms, which become its heaviest, are its *head*. Heads
+An *arm* is one colour in one urn. An urn's first eight arms, which become its heaviest, are its *head*. Heads
 are held with one researcher to a lane, so that eight draws are one step. Social learning can add hundreds
 more, the *tail*, which is a tree of two levels: its arms are in *groups* of eight, and a draw finds the
 group and then the arm, each by comparing one point with eight running sums at once.
@@ -29,7 +29,7 @@ MEASURES = ("accuracy", "arms", "researchers", "theories", "win_chance", "consen
 NOBODY = -1
 NEVER = -1
 WEIGHT, CHANCE, COLOUR = range(3)
-HEAD = 4
+HEAD = 8
 AT_ONCE = 32  # researchers whose tails are fetched together, and then used while they are in the cache
 RANDOM_BUFFER = 32 * WIDTH
 

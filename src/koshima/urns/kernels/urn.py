@@ -3,7 +3,7 @@
 from koshima.compiled.jit import inline, routine
 from koshima.compiled.lanes import WIDTH
 from koshima.urns.kernels.chance import take
-from koshima.urns.kernels.records import CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
+from koshima.urns.kernels.records import AT_ONCE, CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
 from koshima.urns.kernels.tail import add_to_tail, clear_sums, find_colour, find_group, tail_at, try_group
 
 BLACK = 0
@@ -160,11 +160,12 @@ def draw_colour(world: World, who: int, number: float) -> int:
 def choose_each(world: World, chance: float) -> int:
     """List in `scratch.chosen` those who act, each with this chance, and give their number."""
     chosen, count, everyone = world.scratch.chosen, 0, world.people.size[0]
-    for block in range(0, everyone, WIDTH):
-        start = take(world.random, WIDTH)
-        for lane in range(WIDTH):
-            chosen[count] = block + lane
-            count += (world.random.buffer[start + lane] < chance) & (block + lane < everyone)
+    for first in range(0, everyone, AT_ONCE):
+        end = min(first + AT_ONCE, everyone)
+        numbers = take(world.random, end - first) - first
+        for who in range(first, end):
+            chosen[count] = who
+            count += world.random.buffer[numbers + who] < chance
     return count
 
 
