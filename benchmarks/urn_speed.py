@@ -68,9 +68,7 @@ def scaling():
     for ideologues, social in itertools.product((True, False), ("visits", "attachment", "moran")):
         sizes, settings = (100, 1000, 10_000, 100_000), {"social": social, "social_rate": 0.5, "ideologues": ideologues}
         costs = [1e9 / rate(max(1, 30_000 // size), repeats=1, researchers=size, **settings)[0] for size in sizes]
-        print(
-            f"{social}{', ideologues' * ideologues}: ns a step at {sizes} researchers: {[round(each) for each in costs]}"
-        )
+        print(f"{social}{', ideologues' * ideologues}: ns a step at {sizes}: {[round(each) for each in costs]}")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from koshima.reporting.page import report as report
     from koshima.sweeps.results import load_sweep as load_sweep
     from koshima.urns.sweeping import sweep as sweep
+    from koshima.viewer.widget import live as live
 
 __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(
@@ -52,6 +53,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "reporting.page": ["report"],
         "sweeps.results": ["load_sweep"],
         "urns.sweeping": ["sweep"],
+        "viewer.widget": ["live"],
     },
     subpackages=["plot", "urns"],
 )

@@ -258,3 +258,31 @@ def claim(
     save_figure(ks.plot.claim(result), plot)
     console.print("\nclone_age and copy_from govern other kinds of social learning, so they differ by chance alone.")
     console.print(f"Seed {result.sweep.seed}. Wrote {plot}.", soft_wrap=True)
+
+
+@app.command
+def live(file: Path | None = None, /, *, port: int = 0, browser: bool = True, seed: int | None = None) -> None:
+    """Watch the scientists learn, in a browser. Ctrl-C stops it.
+
+    Parameters
+    ----------
+    file
+        A TOML file of settings to start from.
+    port
+        By default any free one.
+    browser
+        Open a browser. On by default.
+    seed
+        Makes every set-up repeat the same run.
+    """
+    from koshima.settings import convert
+    from koshima.viewer.server import serve
+
+    scenario, running = _read(file, None, seed=seed)
+    if not isinstance(scenario, Scenario):
+        raise InputError("The live view shows the urn model, not the fixed-arm one.")
+
+    def announce(address: str) -> None:
+        print(f"Press Ctrl-C to stop. The view is at {address}", flush=True)
+
+    serve(scenario, convert("seed", running.get("seed"), int | None), port, browser, announce)

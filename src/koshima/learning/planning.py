@@ -90,7 +90,8 @@ class _Job:
             simulate(Population(**cell["population"]), self.model, cell["parameters"], seed=seed) for seed in seeds
         )
         return pd.DataFrame([
-            {"replicate": at, "seed": study.seed, **row} for at, study in enumerate(studies) for row in self._rows(study, report)
+            {"replicate": at, "seed": study.seed, **row}
+            for at, study in enumerate(studies) for row in self._rows(study, report)
         ]).astype({"covered": bool, "detected": bool, "true": float})  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from koshima.errors import SettingError
 from koshima.networks import COMPLETE, Network, checked_network
-from koshima.settings import check_range, checked_fields, convert
+from koshima.settings import check_keys, check_range, checked_fields, convert
 
 MOST_RESEARCHERS = 1_000_000
 MOST_TICKS = 10**12
@@ -125,6 +125,7 @@ class Scenario:
         """After a change in mid-run. A setting of false clears one that is optional, since TOML has no null."""
         if fixed := {"researchers", "ticks", "changes"} & set(settings):
             raise SettingError(f"{min(fixed)} cannot change in mid-run. Set it, and set up again.")
+        check_keys(settings, vars(self))
         cleared: dict[str, Any] = {
             name: None for name in ("newton_at", "target_accuracy") if settings.get(name) is False
         }

@@ -46,6 +46,15 @@ class Simulation:
         return int(self._engine.world.tick[0])
 
     @property
+    def size(self) -> int:
+        """How many researchers are alive."""
+        return int(self._engine.world.people.size[0])
+
+    @property
+    def bytes_used(self) -> int:
+        return self._engine.world.people.tail.nbytes + self._engine.world.people.tail_colour.nbytes
+
+    @property
     def scenario(self) -> Scenario:
         """The settings now in force."""
         return self._engine.scenario
@@ -92,7 +101,7 @@ class Simulation:
         check_range("ticks", ticks, 1, MOST_TICKS)
         return dict(zip(MEASURES, self.record(np.array([self.tick + ticks]))[0].tolist(), strict=True))
 
-    def change(self, **settings: Any) -> None:
+    def change(self, /, **settings: Any) -> None:
         """Change any settings but `researchers` and `ticks`. A bad value raises, and changes nothing."""
         scenario = self.scenario.changed(settings)
         self._engine.change(scenario, "newton_at" in settings and scenario.newton_at == self.tick)
@@ -150,6 +159,15 @@ class Simulation:
         place, colour, chance, weight = self._unsorted_arms(places)
         order = np.lexsort((colour, place))
         return Arms(place[order], self._engine.world.colours.serial[colour[order]], chance[order], weight[order])
+
+    def theory_shares(self, most: int) -> tuple[Ints, Floats, Floats]:
+        """The theories that are drawn most, their chances, and their shares of all draws."""
+        world, (place, colour, _, weight) = self._engine.world, self._unsorted_arms(slice(None))
+        whole = world.people.total[place] / world.unit[0] + (not self.scenario.ideologues)
+        shares = np.bincount(colour, weight / whole) / max(self.size, 1)
+        held = np.flatnonzero(shares)
+        leading = held[np.argsort(-shares[held], kind="stable")[:most]]
+        return world.colours.serial[leading], world.colours.chance[leading], shares[leading]
 
     def urns(self) -> pd.DataFrame:
         """One row for each theory in each urn: its true `chance`, and its `weight` beside black's 1."""

@@ -1,0 +1,1 @@
+"""The live view of the urn model, in a browser or a notebook."""
