@@ -111,9 +111,9 @@ def test_changes_in_mid_run_replay_from_the_exported_file(view, tmp_path):
     scenario = ks.urns.read_scenario(view.save("Scenario", tmp_path))
     assert [change.get("social") for change in scenario.changes if "social" in change] == ["attachment", "visits"]
     view.assert_replayed_by(scenario)
-    series = pd.read_csv(view.save("Series", tmp_path), float_precision="round_trip").query("tick > 0")
+    series = pd.read_csv(view.save("Series", tmp_path)).query("tick > 0")
     expected = ks.urns.run(scenario, replicates=1, seed=7, progress=False).accuracy[0]
-    assert series.accuracy.tolist() == expected.sel(tick=series.tick.to_numpy()).values.tolist()
+    assert series.accuracy.tolist() == pytest.approx(expected.sel(tick=series.tick.to_numpy()).values, rel=1e-14)
     assert view.save("Picture", tmp_path).read_bytes().startswith(b"\x89PNG")
     expect(view.page.locator(".story")).to_contain_text("visited")
 

@@ -184,7 +184,7 @@ FORMULAS = [
     "1 + phase + (1 + phase | id)",
     "0 + phase",
     "1 + hunger * site + (0 + hunger | id)",
-    "1 + I(age ** 2) + (1 | box)",
+    "1 + I(age ** 2 / 20) + (1 | box)",
     "1 + (1 | id:phase)",
 ]
 

@@ -16,22 +16,29 @@ COMPLETE = "complete"
 
 
 def checked_network(network: Network, size: int, setting: str) -> str | dict[str, Any]:
-    """A form that can be stored. A graph's nodes are numbered from 0 in its own order."""
+    """A form that can be stored. Unless a graph's nodes are 0, 1, 2, …, they are numbered in its own order."""
     if isinstance(network, str):
         return str(convert("network", network, Literal["complete", "cycle", "wheel"]))
     if hasattr(network, "is_directed"):
-        if len(network) != size:
-            raise SettingError(f"The network has {len(network):,} nodes. Set {setting} to that, not {size:,}.")
-        number = {node: at for at, node in enumerate(network)}
-        network = {"edges": [(number[a], number[b]) for a, b in network.edges()], "directed": network.is_directed()}
+        nodes = sorted(network) if set(network) == set(range(len(network))) else network
+        number = {node: at for at, node in enumerate(nodes)}
+        arcs = [(number[a], number[b]) for a, b in network.edges()]
+        network = {"edges": arcs, "directed": network.is_directed(), "nodes": len(number)}
     elif not isinstance(network, Mapping):
         network = {"edges": network}
-    check_keys(network, ("edges", "directed"), "key of network")
+    check_keys(network, ("edges", "directed", "nodes"), "key of network")
+    # The size is stored, so that a later change of it cannot add people whom no edge reaches.
+    if network.get("nodes", size) != size:
+        raise SettingError(f"The network has {network['nodes']} nodes. Set {setting} to that, not {size:,}.")
     edges = convert("network, if it is not a name or a graph,", network.get("edges"), Sequence[Sequence[int]])
     for edge in edges:
         if len(edge) != 2 or not 0 <= min(edge) <= max(edge) < size:
             raise SettingError(f"The edge {list(edge)} is not two nodes from 0 to {size - 1}. Check it, or {setting}.")
-    return {"edges": edges, "directed": convert("network.directed", network.get("directed", False), bool)}
+    return {
+        "edges": edges,
+        "directed": convert("network.directed", network.get("directed", False), bool),
+        "nodes": size,
+    }
 
 
 def neighbours(network: Network, size: int) -> "tuple[Ints, Ints]":

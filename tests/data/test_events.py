@@ -132,6 +132,31 @@ def test_watchers_in_one_cell(cell):
     assert read(LOG.assign(by=[cell] * 4)).counts[2].tolist() == [0, 2]
 
 
+def test_a_bare_date_is_a_whole_day_beside_rows_with_times():
+    log = pd.DataFrame(
+        {"time": ["2024-05-01 10:00", "2024-05-01 11:00"], "who": ["B", "A"], "act": ["x", "y"], "pay": 1}
+    )
+    stays = pd.DataFrame(
+        {"who": ["A", "B"], "start": ["2024-05-01", "2024-05-01 09:00"], "end": ["2024-05-01", "2024-05-01 14:00"]}
+    )
+    assert read(log, audience=None, presence=stays, window="2h").counts.tolist() == [[1, 0], [0, 0]]
+
+
+def test_a_zone_that_crosses_midnight_keeps_the_order():
+    log = pd.DataFrame(
+        {"day": "2024-05-01", "at": ["09:55+10:00", "10:05+10:00"], "who": ["A", "B"], "act": ["x", "y"], "pay": 1}
+    )
+    assert read(log, time=["day", "at"], audience="everyone", window="1h").counts.tolist() == [[0, 0], [1, 0]]
+    with pytest.raises(ks.InputError, match="what a round is"):
+        read(log, time=["day", "at"], audience="everyone", window="previous round")
+
+
+def test_a_cue_reads_a_column_of_payoffs_that_the_model_ignores():
+    log = pd.DataFrame({"time": [1, 2], "who": ["A", "B"], "act": ["x", "y"], "payoff": [5, 7]})
+    data = read(log, payoff=None, audience="everyone", cues={"pay": "mean(payoff)"})
+    assert (data.cues["pay"][1, 0], data.payoff.tolist()) == (5, [1, 1])
+
+
 def test_polars_lists_of_watchers():
     log = polars.DataFrame(LOG.to_dict("list") | {"by": [["Bo"], ["Bo", "Ana"], [], []]})
     assert read(log).counts[2].tolist() == [0, 2]

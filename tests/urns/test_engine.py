@@ -138,6 +138,21 @@ def test_named_networks_are_those_of_networkx(name, size):
     assert [list(each) for each in np.split(neighbour, first[1:-1])] == [sorted(graph[node]) for node in range(size)]
 
 
+def test_a_graph_keeps_its_numbers_and_its_size():
+    scenario = ks.urns.Scenario(researchers=4, network=networkx.Graph([(3, 0), (3, 1), (3, 2)]))
+    assert np.diff(neighbours(scenario.network, 4)[0]).tolist() == [1, 1, 1, 3]
+    with pytest.raises(ks.InputError, match="has 4 nodes"):
+        ks.sweep(scenario, {"researchers": [4, 40]})
+
+
+def test_changes_leave_other_plans_alone():
+    simulation = ks.urns.Simulation(ks.urns.Scenario(newton_at=50, target_accuracy=0.2), seed=1)
+    simulation.step(10)
+    simulation.add_newton()
+    simulation.change(target_accuracy=0.99)
+    assert simulation.step(50)["researchers"] == 12 and np.isnan(simulation.time_to_target)
+
+
 def test_time_to_target_does_not_depend_on_recording():
     scenario = ks.urns.Scenario(target_accuracy=0.65)
     every, sparse = run(scenario), run(scenario, record_every=300)

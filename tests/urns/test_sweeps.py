@@ -212,6 +212,15 @@ def test_the_run_command_writes_what_the_library_gives(suffix, mode, tmp_path, c
     np.testing.assert_allclose(np.ravel(written.accuracy), np.ravel(expected.accuracy), rtol=1e-12)
 
 
+def test_flags_add_to_and_override_a_files_grid(tmp_path):
+    (tmp_path / "s.toml").write_text("ticks = 5\n[grid]\ndiscount = [0.9, 1]\n")
+    flags = "--discount 0.5 --vary newton_at=false --vary newton_at=2 --vary ideologues=True,False --replicates 2"
+    assert command(["urns", "sweep", str(tmp_path / "s.toml"), "--out", str(tmp_path / "out"), *flags.split()]) == 0
+    result = ks.load_sweep(tmp_path / "out")
+    assert list(result.factors) == ["newton_at", "ideologues"]
+    assert result.differences("newton_at", baseline=2, measure="researchers").difference.tolist() == [-1, -1]
+
+
 def test_the_papers_claim():
     claim = ks.urns.claim(seed=1, replicates=60, progress=False)
     means = claim.sweep.summary("accuracy").query("rule == 'original code'")

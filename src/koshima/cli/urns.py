@@ -140,16 +140,16 @@ def fixed_arms(
 def grid_from(vary: list[str]) -> dict[str, list[Any]]:
     def value(text: str) -> Any:
         try:
-            return tomllib.loads(f"value = {'0' * text.startswith('.')}{text}")["value"]
+            return tomllib.loads(f"value = {'0' * text.startswith('.')}{text.lower()}")["value"]
         except tomllib.TOMLDecodeError:
             return text
 
     if malformed := [each for each in vary if "=" not in each]:
         raise InputError(f"--vary {malformed[0]} needs a name and values, as in --vary social_rate=0.1,0.5")
-    pairs = (each.split("=", 1) for each in vary)
-    return {
-        name.strip().replace("-", "_"): [value(text.strip()) for text in values.split(",")] for name, values in pairs
-    }
+    grid: dict[str, list[Any]] = {}
+    for name, values in (each.split("=", 1) for each in vary):
+        grid.setdefault(name.strip().replace("-", "_"), []).extend(value(text.strip()) for text in values.split(","))
+    return grid
 
 
 @app.command
@@ -199,7 +199,8 @@ def sweep(
     from koshima.settings import convert
 
     scenario, running = _read(file, flags, replicates=replicates, seed=seed, record_every=record_every)
-    grid = convert("grid", running.pop("grid", {}), typing.Mapping[str, Any]) | grid_from(vary or [])
+    in_file = convert("grid", running.pop("grid", {}), typing.Mapping[str, Any])
+    grid = {name: each for name, each in in_file.items() if getattr(flags, name, None) is None} | grid_from(vary or [])
     if not grid:
         raise InputError("There is nothing to sweep. Add --vary social_rate=0.1,0.5, or a [grid] to the file.")
     result = ks.sweep(scenario, grid, out=out, threads=threads, scheduler=scheduler, **running)

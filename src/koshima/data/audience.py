@@ -139,9 +139,10 @@ def _stay_times(presence: Table, is_dated: bool) -> tuple[Floats, Floats]:
         if presence.holds_dates(name) != is_dated:
             raise InputError(f"{presence.source}, column {name!r}: write it as the log writes its times.")
     start, end = presence.moments("start"), presence.moments("end")
+    is_bare_date = is_dated & (end % DAY == 0)  # spreadsheets and data frames hold a date as its midnight
+    end = np.where(is_bare_date, np.nextafter(end + DAY, -np.inf), end)
     presence.refuse("end", end < start, "is before the start. Correct it.")
-    is_whole_days = is_dated and not (start % DAY).any() and not (end % DAY).any()
-    return start, np.nextafter(end + DAY, -np.inf) if is_whole_days else end
+    return start, end
 
 
 def those_present(

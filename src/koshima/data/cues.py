@@ -45,7 +45,7 @@ class Facts:
 
     table: Table
     events: Events
-    payoff: Floats
+    payoff: Floats | None  # None if the log's own column of that name is meant
     names: tuple[str, ...]
     attributes: Attributes | None = None
     relations: Mapping[str, Relation] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Facts:
     def value(self, pairs: Pairs, role: str | None, name: str) -> Value:
         actor = self.events.actor[pairs.event]
         if role is None:
-            if folded(name) == "payoff":
+            if folded(name) == "payoff" and self.payoff is not None:
                 return self.payoff[pairs.event]
             for known, relation in self.relations.items():
                 if folded(known) == folded(name):

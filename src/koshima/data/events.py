@@ -125,7 +125,8 @@ def read_events(
     else:
         pairs, remarks = named_watchers(table, as_list(audience), roster, separator)
     seen = Sightings(events, pairs, memory, len(option_names))
-    counts, built = build_cues(Facts(table, events, payoffs, roster.names, traits, ties), seen, parsed_cues)
+    paid = None if payoff is None and not recode and table.has("payoff") else payoffs
+    counts, built = build_cues(Facts(table, events, paid, roster.names, traits, ties), seen, parsed_cues)
     remarks += ["Nobody saw anything before any choice. Check the audience and the window."] * (not counts.any())
 
     rows = events.choice_rows
@@ -164,6 +165,11 @@ def _with_known_actors(table: Table, actor: Ints, traits: Attributes, policy: Un
 
 
 def _check_units(window: Window, is_dated: bool, time: str) -> list[str]:
+    if is_dated and window.kind == "previous round":
+        raise SettingError(
+            f"{time!r} holds dates or times, which do not say what a round is. "
+            'Give the numbers of the rounds as time, or use window = "since own choice".'
+        )
     if is_dated and window.unit == "as given":
         raise SettingError(f'{time!r} holds dates or times, so window needs a unit, as in "{window.size:g}min".')
     return [f"The numbers in {time!r} were taken as seconds."] * (not is_dated and window.unit == "seconds")

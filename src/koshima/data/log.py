@@ -47,10 +47,11 @@ def read_times(table: Table, columns: Sequence[str]) -> Floats:
             f"06:55:29, but it is {listing(columns)}. Put columns that settle equal times in order."
         )
     date, clock = map(table.moments, columns)
-    if np.abs(date).max() < DAY < np.abs(clock).max():
+    if np.abs(date).max() < 2 * DAY < np.abs(clock).max():
         date, clock = clock, date
     table.refuse(columns[0], date % DAY != 0, "has a time of day as well as a date. Give only that column as time.")
-    return date + clock % DAY  # spreadsheets give a bare time a date of their own
+    # A zone can carry a time past midnight, while spreadsheets give a bare time a far date of their own.
+    return date + (clock if np.abs(clock).max() < 2 * DAY else clock % DAY)
 
 
 def in_order(table: Table, time: Floats, order: Sequence[str]) -> tuple[Ints, Ints]:

@@ -54,7 +54,8 @@ class _Job:
         (seed,) = seeds
         design, random = Design(self.data, self.model), np.random.default_rng([seed, 1])
         truth = prior_draws(design.hierarchy, 1, random)
-        design = design.with_outcomes(*(each[:, 0].copy() for each in running_free(design, truth, random)))
+        choice, payoff = running_free(design, truth, random)
+        design = design.with_outcomes(choice[:, 0], payoff[:, 0])
         result = sample(Posterior(design), self.sampling, int(seed), 1, report)
         true, drawn = _quantities(design, truth), _quantities(design, flattened(result.draws, DRAWS))
         ranks = [

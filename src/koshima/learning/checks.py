@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from koshima.arrays import Floats, Ints
+from koshima.arrays import Flags, Floats, Ints
 from koshima.data.choices import Choices
 from koshima.errors import InputError
 from koshima.learning.design import Design
@@ -27,10 +27,11 @@ class Check(NamedTuple):
     seed: int
 
 
-def _statistics(data: Choices, choice: Ints, previous: Ints, paid: Floats) -> dict[str, Floats]:
-    """The arrays are [row, draw]. `previous` and `paid` are of the row before."""
+def _statistics(data: Choices, choice: Ints, history: tuple[Ints, Floats]) -> dict[str, Floats]:
+    """The arrays are [row, draw]. `history` is the choices and payoffs that each of `choice` came after."""
+    previous, paid = np.roll(history[0], 1, axis=0), np.roll(history[1], 1, axis=0)
 
-    def share(hits: Floats, among: Floats) -> Floats:
+    def share(hits: Flags, among: Flags) -> Floats:
         hits, among = np.broadcast_arrays(hits, among)
         return np.asarray((hits & among).sum(axis=0) / np.where(among.any(axis=0), among.sum(axis=0), np.nan))
 
@@ -79,8 +80,8 @@ def predictive_check(
         choices, _ = lived = running_free(design, values, random)
     else:
         choices, lived = np.vstack([outcome.drawn for _, outcome in along_observed(design, values, random)]), real
-    observed = _statistics(data, real[0], *(np.roll(each, 1, axis=0) for each in real))
-    simulated = pd.DataFrame(_statistics(data, choices, *(np.roll(each, 1, axis=0) for each in lived)))
+    observed = _statistics(data, real[0], real)
+    simulated = pd.DataFrame(_statistics(data, choices, lived))
     table = pd.DataFrame({
         "observed": pd.DataFrame(observed).iloc[0],
         "mean": simulated.mean(),

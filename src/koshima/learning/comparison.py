@@ -78,7 +78,7 @@ def comparison_table(scores: Mapping[str, Score], method: Method) -> pd.DataFram
     table = table.join(pd.DataFrame([score.extras for score in scores.values()]))
     if "waic" in table:
         table["waic_weight"] = special.softmax(-table["waic"].to_numpy() / 2)
-    about = {
+    about: dict[str, Any] = {
         "doubtful": [each.doubtful for each in scores.values()],
         "converged": [each.converged for each in scores.values()],
     }

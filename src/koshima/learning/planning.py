@@ -130,8 +130,8 @@ class Power:
         """How often each effect is found, with a 95% interval. A study whose fit failed finds nothing."""
         totals = self._totals[self._totals["is_tested"]]
         rate = totals["detected"] / totals["studies"]
-        kind = pd.Series(np.where(totals["is_null"], "false positives", "power"), totals.index)
-        kind = kind.mask(totals.index.get_level_values("quantity") == TRUE_MODEL_WINS, "wins")
+        is_contest = totals.index.get_level_values("quantity") == TRUE_MODEL_WINS
+        kind = np.select([is_contest, totals["is_null"].to_numpy(bool)], ["wins", "false positives"], "power")
         lower, upper = wilson(rate, totals["studies"])
         return totals[["studies", "failed"]].assign(kind=kind, rate=rate, lower=lower, upper=upper).reset_index()
 

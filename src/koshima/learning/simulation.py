@@ -83,7 +83,9 @@ def _empty_choices(population: Population, log: pd.DataFrame, individual_column:
     learners = log[log["tutor"] == 0].sort_values([individual_column, "round"])
     individual, names = pd.factorize(learners[individual_column])
     table, blank = frame_table(learners.reset_index(drop=True), "the simulation", Spelling()), individual * 0
-    choices = Choices(individual_column, tuple(names), population.option_names, individual, blank, blank * 0.0, table)
+    choices = Choices(
+        individual_column, tuple(names), population.option_names, individual, blank, np.zeros(len(blank)), table
+    )
     return replace(choices, time=learners["round"].to_numpy(float), scale_cues=False), learners.index.to_numpy()
 
 

@@ -21,7 +21,7 @@ _MOST_NAMED, _MOST_CURVES = 60, 100
 
 def _scaled_histogram(values: Floats, edges: Floats) -> Floats:
     counts = np.histogram(values, edges)[0]
-    return np.asarray(counts / max(counts.max(), 1))
+    return np.asarray(counts / max(int(counts.max()), 1))
 
 
 @plot
@@ -40,7 +40,7 @@ def prior_posterior(fit: Fit) -> Figure:
         )
         edges = np.linspace(ends.min(), ends.max(), 41)
         axes.stairs(_scaled_histogram(prior, edges), edges, color=GREY, linestyle="--")
-        edges = np.linspace(*np.quantile(posterior, [0.001, 0.995]), 25)
+        edges = np.linspace(ends[2], ends[3], 25)
         axes.stairs(_scaled_histogram(posterior, edges), edges, color=COLOURS[0], fill=True, alpha=0.75)
         axes.set(title=f"{column.parameter}\n{'typical' if is_typical else column.summary_term}", yticks=[])
         axes.spines["left"].set_visible(False)

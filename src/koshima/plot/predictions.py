@@ -1,6 +1,7 @@
 """Plots of what a fit predicts, beside what happened."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -41,14 +42,19 @@ def choices(fit: Fit, individuals: Name | Sequence[Name] | None = None) -> Figur
         )
         for paid, face in ((True, COLOURS[4]), (False, "white")):
             these = rows & ((data.payoff > 0) == paid)
-            style = {"markersize": 2.6, "markerfacecolor": face, "markeredgewidth": 0.4, "color": "black"}
+            style: dict[str, Any] = {
+                "markersize": 2.6,
+                "markerfacecolor": face,
+                "markeredgewidth": 0.4,
+                "color": "black",
+            }
             axes.plot(
                 data.trial[these] + 1,
                 data.choice[these],
                 "o",
                 label="chosen, and paid" if paid else "chosen, not paid",
                 **style,
-            )  # type: ignore[arg-type]
+            )
         axes.set_title(data.individuals[who], loc="left", pad=2)
         axes.tick_params(labelsize=7)
         axes.locator_params(axis="x", integer=True, nbins=5, min_n_ticks=1)

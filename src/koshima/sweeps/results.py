@@ -115,6 +115,7 @@ class Sweep:
         """Each level of a factor less the baseline, by default the first, with the other factors held equal."""
         column, levels = self.column(factor), self.factors[factor]
         baseline = levels[0] if baseline is None else baseline
+        baseline = str(baseline) if isinstance(levels[0], str) else baseline
         if baseline not in levels:
             raise InputError(f"{factor} has no level {baseline!r}. {suggestion(str(baseline), map(str, levels))}")
         selected = self._selected(measure, every_tick=False)

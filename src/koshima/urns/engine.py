@@ -193,6 +193,8 @@ class Engine:
         if not isinstance(scenario.network, str) and count != scenario.researchers:
             raise InputError(f"The network has {scenario.researchers:,} places, but {count:,} researchers are alive.")
         clears_links = (scenario.social, scenario.network) != (self.scenario.social, self.scenario.network)
+        if scenario.target_accuracy != self.scenario.target_accuracy:
+            self.world.reached_at[0] = math.nan
         self._make_room()
         self.scenario = scenario
         self._packed = Packed(self.world._replace(rules=_rules(scenario, self.world.people, count)))

@@ -52,7 +52,10 @@ def save(result: xr.Dataset, path: AnyPath) -> None:
     """Write .nc, .parquet or .csv. CSV has no room for the settings, so they go beside it, in NAME.csv.json."""
     path = Path(path)
     check_suffix(path)
-    about = {name: json.loads(each) if isinstance(each, str) else int(each) for name, each in result.attrs.items()}
+    about = {
+        name: json.loads(each) if name in ("scenario", "versions") else np.asarray(each).tolist()
+        for name, each in result.attrs.items()
+    }
 
     def write(file: IOBase) -> None:
         if path.suffix.lower() == ".nc":

@@ -11,6 +11,12 @@ from koshima.settings import check_keys, check_range, checked_fields, convert
 
 MOST_RESEARCHERS = 1_000_000
 MOST_TICKS = 10**12
+NEWTON = "newton"  # in a change, adds a Newton at once
+
+
+def _cleared(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """False clears a setting that is optional, since TOML has no null."""
+    return {**settings, **{name: None for name in ("newton_at", "target_accuracy") if settings.get(name) is False}}
 
 
 @checked_fields
@@ -122,14 +128,12 @@ class Scenario:
         ]
 
     def changed(self, settings: Mapping[str, Any]) -> "Scenario":
-        """After a change in mid-run. A setting of false clears one that is optional, since TOML has no null."""
+        """After a change in mid-run."""
         if fixed := {"researchers", "ticks", "changes"} & set(settings):
             raise SettingError(f"{min(fixed)} cannot change in mid-run. Set it, and set up again.")
-        check_keys(settings, vars(self))
-        cleared: dict[str, Any] = {
-            name: None for name in ("newton_at", "target_accuracy") if settings.get(name) is False
-        }
-        return dataclasses.replace(self, **{**settings, **cleared})
+        check_keys(settings, [*vars(self), NEWTON])
+        convert(NEWTON, settings.get(NEWTON, False), bool)
+        return dataclasses.replace(self, **{name: each for name, each in _cleared(settings).items() if name != NEWTON})
 
 
 @checked_fields
@@ -175,5 +179,5 @@ def settings_of(scenario: Scenario | FixedArms) -> dict[str, Any]:
 
 
 def scenario_from(settings: Mapping[str, Any]) -> Scenario | FixedArms:
-    settings = dict(settings)
+    settings = _cleared(settings)
     return MODELS[convert("model", settings.pop("model", "urns"), Literal["urns", "fixed-arms"])](**settings)

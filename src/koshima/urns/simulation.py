@@ -14,7 +14,7 @@ from koshima.provenance import chosen_seed
 from koshima.settings import check_range, checked
 from koshima.urns.engine import Engine, new_batch
 from koshima.urns.kernels.records import COLOUR, EVENT_FIELDS, EVENTS, HEAD, MEASURES, NOBODY
-from koshima.urns.scenario import MOST_TICKS, Scenario
+from koshima.urns.scenario import MOST_TICKS, NEWTON, Scenario
 
 
 class Arms(NamedTuple):
@@ -104,14 +104,16 @@ class Simulation:
     def change(self, /, **settings: Any) -> None:
         """Change any settings but `researchers` and `ticks`. A bad value raises, and changes nothing."""
         scenario = self.scenario.changed(settings)
-        self._engine.change(scenario, "newton_at" in settings and scenario.newton_at == self.tick)
-        values = {name: getattr(scenario, name) for name in settings}
+        self._engine.change(
+            scenario, settings.get(NEWTON, False) or ("newton_at" in settings and scenario.newton_at == self.tick)
+        )
+        values = {name: getattr(scenario, name, given) for name, given in settings.items()}
         self._made.append(
             {"tick": self.tick} | {name: False if each is None else each for name, each in values.items()}
         )
 
     def add_newton(self) -> None:
-        self.change(newton_at=self.tick)
+        self.change(**{NEWTON: True})
 
     def measures(self) -> dict[str, float]:
         return dict(zip(MEASURES, self._engine.measure().tolist(), strict=True))
@@ -144,15 +146,15 @@ class Simulation:
             places.indices(people.room),
         )
         place, arm = np.nonzero(head[places, :, COLOUR])
-        in_heads = start + place, *head[start + place, arm].T
+        in_heads: tuple[Any, ...] = start + place, *head[start + place, arm].T
         place, arm = np.nonzero(people.tail_colour[start:stop, : people.most_arms[0]])
-        in_tails = (
+        in_tails: tuple[Any, ...] = (
             start + place,
             *people.tail[arm // WIDTH, start + place, :, arm % WIDTH].T,
             people.tail_colour[start + place, arm],
         )
-        place, weight, chance, colour = map(np.concatenate, zip(in_heads, in_tails, strict=True))
-        return place, colour.astype(np.int64), chance, weight / self._engine.world.unit[0]
+        holder, weight, chance, colour = (np.concatenate(both) for both in zip(in_heads, in_tails, strict=True))
+        return holder, colour.astype(np.int64), chance, weight / self._engine.world.unit[0]
 
     def arms(self, places: slice = slice(None)) -> Arms:
         """`urns`, as arrays, for some places among the living."""

@@ -11,7 +11,7 @@ from koshima.errors import InputError
 from koshima.provenance import chosen_seed
 from koshima.settings import check_keys, check_range, checked, convert
 from koshima.urns.kernels.records import EVENTS
-from koshima.urns.scenario import MOST_TICKS, Scenario
+from koshima.urns.scenario import MOST_TICKS, NEWTON, Scenario
 from koshima.viewer.controls import PRESETS, control_sections
 from koshima.viewer.pane import Pane
 
@@ -79,15 +79,12 @@ class Session:
             scenarios[pane] = dataclasses.replace(scenarios[pane], **settings)
             self._set_up(scenarios)
         else:
-            now = shown.simulation.scenario.changed(settings)
             shown.change(dict(settings))
-            self._scenarios[pane] = (
-                now if "newton_at" in settings else dataclasses.replace(now, newton_at=scenarios[pane].newton_at)
-            )
+            self._scenarios[pane] = shown.simulation.scenario
 
     def newton(self, pane: int) -> None:
         self._pane(pane).check_room()
-        self._pane(pane).change({"newton_at": self._pane(pane).simulation.tick})
+        self._pane(pane).change({NEWTON: True})
 
     def select(self, pane: int, researcher: int) -> None:
         check_range("researcher", researcher, -1, 2**53)

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import tempfile
+import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from io import IOBase
@@ -16,7 +17,6 @@ import pooch
 from koshima.data.formats import MOST_FILE_BYTES, read_r_objects
 from koshima.errors import InputError, suggestion
 from koshima.files import check_readable, check_writable, csv_text, write_files
-from koshima.settings import read_toml
 
 HOST = "https://raw.githubusercontent.com"
 STUDY_FILE = "study.toml"
@@ -37,7 +37,7 @@ class Example:
 
 
 def find_example(name: str) -> Example:
-    sources, name = read_toml(_HERE / "sources.toml"), name.strip().lower()
+    sources, name = tomllib.loads((_HERE / "sources.toml").read_text(encoding="utf-8")), name.strip().lower()
     if name not in sources:
         raise InputError(f"There is no example {name!r}. {suggestion(name, sources)}")
     return Example(name, **sources[name])
