@@ -1,0 +1,204 @@
+"""Whatever is typed gives a result or an `InputError`, and never another exception."""
+
+import contextlib
+import copy
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import koshima as ks
+import twin
+from koshima.learning.design import Design
+from koshima.learning.identification import check_identified
+from koshima.learning.posterior import Posterior
+from koshima.toml_files import toml_text
+
+FRAME = twin.random_frame(np.random.default_rng(1), 3, [6, 6, 6, 6]).assign(seen="i0;i1;i2")
+COLUMNS = {"individual": "id", "choice": "choice", "payoff": "payoff"}
+DATA = ks.read_choices(FRAME, **COLUMNS, order="trial", counts="n{k}")
+many = settings(max_examples=300)
+
+
+def spliced(*pieces):
+    return st.lists(st.sampled_from(pieces), max_size=9).map("".join)
+
+
+def understood(data, model):
+    design = Design(data, model)
+    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
+    Posterior(design)
+
+
+@many
+@given(
+    spliced(
+        *[
+            "age",
+            "site",
+            "hunger",
+            "id",
+            "1",
+            "0",
+            "2",
+            "-1",
+            " + ",
+            " - ",
+            "*",
+            ":",
+            "/",
+            "**",
+            "|",
+            "(",
+            ")",
+            "{",
+            "}",
+        ],
+        *[
+            "I(",
+            "C(",
+            "log(",
+            "poly(",
+            "bs(",
+            "scale(",
+            ", ",
+            "`",
+            "'north'",
+            " == ",
+            "(1 | id)",
+            "(age | site)",
+            "[",
+            ".",
+        ],
+    )
+)
+def test_formulas(formula):
+    with contextlib.suppress(ks.InputError):
+        understood(DATA, ks.Model(formulas={"updating": formula}))
+
+
+@many
+@given(
+    st.sampled_from(["sum", "mean"]),
+    spliced(
+        *[
+            "payoff",
+            "age",
+            "actor.age",
+            "observer.site",
+            "actor",
+            "choice",
+            "'north'",
+            "9",
+            "0",
+            "1e999",
+            "None",
+            "True",
+        ],
+        *[
+            " + ",
+            "-",
+            "/",
+            "**",
+            " == ",
+            " < ",
+            " and ",
+            "not ",
+            "~",
+            "(",
+            ")",
+            "log(",
+            "min(",
+            "where(",
+            ", ",
+            ".",
+            "[0]",
+        ],
+    ),
+)
+def test_cues(total, expression):
+    with contextlib.suppress(ks.InputError):
+        cue = ks.read_events(
+            FRAME, **COLUMNS, time="trial", audience="seen", window=3, cues={"x": f"{total}({expression})"}
+        )
+        assert np.isfinite(cue.cues["x"]).all()
+
+
+WIDE = {"data": COLUMNS | {"file": "d.csv", "order": "trial", "counts": "n{k}"}, "model": {}, "sampling": {}}
+LOG = {
+    "data": COLUMNS | {"file": "d.csv", "time": "trial"},
+    "observation": {"audience": "seen", "window": 3},
+    "model": {},
+}
+KEYS = {
+    "data": [
+        *[
+            "file",
+            "individual",
+            "choice",
+            "order",
+            "payoff",
+            "counts",
+            "cues",
+            "demonstrators",
+            "options",
+            "missed",
+            "time",
+        ],
+        *["attributes", "relations", "recode", "aliases", "tutors", "tutor", "skip_rows", "sheet", "decimal", "source"],
+    ],
+    "observation": ["audience", "separator", "group", "presence", "network", "window", "cues"],
+    "model": ["preset", "age", *vars(ks.Model())],
+    "sampling": ["chains", "draws", "mend"],
+}
+words = st.sampled_from(
+    ["", "id", "age", "site", "d.csv", "n{k}", "model{d}", "choice", "ewa", "updating", "sd", "*", "1"]
+)
+values = st.recursive(
+    words | st.booleans() | st.sampled_from([0, 1, -1, 2.5, 10**18, float("nan")]),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=2),
+    max_leaves=3,
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("fuzzing")
+    FRAME.to_csv(folder / "d.csv", index=False)
+    return folder
+
+
+@settings(max_examples=900)
+@given(
+    st.sampled_from([WIDE, LOG]), st.sampled_from([(name, key) for name, keys in KEYS.items() for key in keys]), values
+)
+def test_study_files(folder, study, place, value):
+    study = copy.deepcopy(study)
+    study.setdefault(place[0], {})[place[1]] = value
+    (folder / "study.toml").write_text(toml_text(study))
+    with contextlib.suppress(ks.InputError):
+        read = ks.read_study(folder / "study.toml")
+        understood(read.data, read.model)
+
+
+@many
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, 150), st.sampled_from([b"", b",", b";", b'"', b"\n", b"\0", b"\xff", b"-", b" ", b"e"])
+        ),
+        max_size=5,
+    )
+)
+def test_damaged_tables(folder, edits):
+    text = bytearray(
+        b"id,trial,choice,payoff,n1,n2\n" + b"".join(b"a,%d,%d,0.5,1,2\n" % (t, 1 + t % 2) for t in range(8))
+    )
+    for at, replacement in edits:
+        text[at : at + 1] = replacement
+    (folder / "damaged.csv").write_bytes(text)
+    with contextlib.suppress(ks.InputError):
+        assert np.isfinite(
+            ks.read_choices(folder / "damaged.csv", **COLUMNS, order="trial", counts="n{k}").counts
+        ).all()
