@@ -5,11 +5,11 @@ import copy
 
 import numpy as np
 import pytest
+import twin
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import koshima as ks
-import twin
 from koshima.learning.design import Design
 from koshima.learning.identification import check_identified
 from koshima.learning.posterior import Posterior

@@ -149,6 +149,14 @@ def test_a_bad_value_shows_a_message_and_the_run_goes_on(view):
     view.page.wait_for_function(f"() => document.querySelector('.tick').dataset.value > {view.value('tick')}")
 
 
+def test_keys_work_after_a_list_was_used(view):
+    view.page.locator("[name=social]").focus()
+    view.set(social="visits")
+    view.page.keyboard.press("n")
+    expect(view.page.locator("b.researchers")).to_have_text("11")
+    expect(view.page.locator("[name=social]")).to_have_value("visits")
+
+
 def test_controls_appear_only_when_they_apply(view):
     rewire, shape = view.page.locator("[name=rewire]"), view.page.locator("[name=shape]")
     expect(rewire).to_be_hidden(), expect(shape).to_be_hidden()

@@ -173,6 +173,26 @@ def test_power_and_simulate_commands(tmp_path):
     assert abs(estimates.bias["social_weight: typical"]) < 0.1 and (tmp_path / "power.png").exists()
 
 
+def test_a_simulation_never_replaces_other_files(tmp_path):
+    study = ks.simulate(ks.Population(options={"NA": 1, "-": 2, "=x": 3}, rounds=5), SHARED, VALUES, seed=1)
+    study.save(tmp_path)
+    study.save(tmp_path)
+    np.testing.assert_array_equal(ks.read_study(tmp_path / "study.toml").data.choice, study.choices.choice)
+    (tmp_path / "study.toml").unlink()
+    with pytest.raises(ks.InputError, match="would be lost"):
+        study.save(tmp_path)
+
+
+def test_a_grid_overrides_a_term_under_any_name():
+    values = VALUES | {"updating": {"Intercept": 1, "sd(individual)": 0.5}}
+    grid = {"updating.sd": [2], "updating": [0.25], "social_weight": [0]}
+    settings = {"sampling": {"draws": 20, "mend": False}, "replicates": 1, "rivals": {}, "progress": False}
+    result = ks.power(ks.Population(options=OPTIONS, individuals=4, rounds=9), None, values, grid, seed=1, **settings)
+    true = result.estimates().set_index("quantity").true
+    assert true[["updating: sd(individual)", "updating: typical"]].tolist() == pytest.approx([2, 0.25])
+    assert "conformity: typical" not in true and set(result.decisions().kind) == {"false positives"}
+
+
 def test_failed_fits_are_counted():
     settings = {"sampling": {"draws": 20, "mend": False}, "replicates": 2, "seed": 1, "progress": False}
     result = ks.power(ks.Population(options=OPTIONS, individuals=5), SHARED, VALUES, {"watched": [0, 3]}, **settings)

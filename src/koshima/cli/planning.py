@@ -5,7 +5,6 @@ from pathlib import Path
 import koshima as ks
 from koshima.cli.fitting import NOT_CONVERGED
 from koshima.cli.terminal import console, print_table
-from koshima.errors import InputError
 from koshima.figures import number
 from koshima.files import check_writable, csv_text, write_files
 
@@ -25,8 +24,6 @@ def simulate(plan: Path, /, *, out: Path, seed: int | None = None) -> None:
     from koshima.learning.plan_file import read_plan
 
     check_writable(out)
-    if (study := out / "study.toml").exists() and b"SIMULATED" not in study.read_bytes()[:20]:
-        raise InputError(f"{study} is not from a simulation, and would be lost. Choose another folder.")
     read = read_plan(plan)
     result = ks.simulate(read.population, read.model, read.parameters or "prior", seed=seed)
     result.save(out)

@@ -86,7 +86,7 @@ class Facts:
         if (attribute := self._attribute(name)) is not None:
             return attribute
         column, own_row = self._of_events("observer", name), np.full(len(self.names), NO_LABEL, np.int64)
-        own_row[self.events.actor] = np.arange(len(self.payoff))
+        own_row[self.events.actor] = np.arange(len(self.table))
         codes = column.codes if isinstance(column, Labels) else pd.factorize(column)[0]
         changing = codes != codes[own_row[self.events.actor]]
         self.table.refuse(name, changing, f"differs from the individual's other rows, so observer.{name} is unclear.")

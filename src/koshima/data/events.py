@@ -88,7 +88,7 @@ def read_events(
     wanted = [individual, choice, *times, *as_list(payoff), *(name for name in as_list(order) if name != ROW_ORDER)]
     whole_log = read_stacked(source, wanted, spelling)
     table, notes = without_rows(whole_log, skip_rows or {})
-    table, remarks = visible_events(table, choice, as_list(missed), recode)
+    table, remarks = visible_events(table, choice, as_list(missed), as_list(options), recode)
     notes += remarks
 
     listed = None if attributes is None else read_stacked(attributes, [individual], spelling.of_side_tables)

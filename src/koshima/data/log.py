@@ -89,12 +89,14 @@ def without_rows(table: Table, skipped: Mapping[str, Sequence[int]]) -> tuple[Ta
     return table, notes
 
 
-def visible_events(table: Table, choice: str, missed: Sequence[str], recode: Recode | None) -> tuple[Table, list[str]]:
+def visible_events(
+    table: Table, choice: str, missed: Sequence[str], options: Sequence[str], recode: Recode | None
+) -> tuple[Table, list[str]]:
     """The rows that show an option, and notes on the rest."""
     codes = table.labels(choice, ())
     listed = {folded(code) for code in recode or ()}
     hidden = {folded(mark) for mark in missed}
-    unseen = [name in GAPS or folded(name) in hidden for name in codes.names]
+    unseen = [(name in GAPS and name not in options) or folded(name) in hidden for name in codes.names]
     unseen = [is_unseen and folded(name) not in listed for is_unseen, name in zip(unseen, codes.names, strict=True)]
     no_option = np.array([*unseen, True])[codes.codes]
     other = np.array([*(bool(recode) and folded(name) not in listed for name in codes.names), False])[codes.codes]

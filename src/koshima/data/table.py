@@ -33,6 +33,7 @@ NO_LABEL = -1
 def label(value: object) -> str:
     """One spelling for 1, 1.0 and " 1 ", as spreadsheets and data frames turn each into another."""
     text = unicodedata.normalize("NFKC", " ".join(str(value).split()))
+    text = re.sub(r"^'(?=[=+@-])", "", text)  # the mark that keeps such text from being a formula
     return re.sub(r"^(-?\d+)[.,](0|00|0{4,})$", r"\1", text)
 
 

@@ -20,7 +20,7 @@ from koshima.learning.model import Model
 from koshima.learning.posterior import Draws, Posterior
 from koshima.learning.prediction import log_likelihoods
 from koshima.learning.predictors import effect_slices
-from koshima.learning.sampling import Sampling, sample
+from koshima.learning.sampling import Sampling, prepare_for_threads, sample
 from koshima.learning.stepping import running_free
 from koshima.learning.trace import correlated_pairs
 from koshima.progress import Report
@@ -52,6 +52,7 @@ class _Job:
 
     def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
         (seed,) = seeds
+        prepare_for_threads()
         design, random = Design(self.data, self.model), np.random.default_rng([seed, 1])
         truth = prior_draws(design.hierarchy, 1, random)
         choice, payoff = running_free(design, truth, random)

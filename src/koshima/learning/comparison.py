@@ -1,6 +1,7 @@
 """Models side by side, and the usual ladder of them."""
 
 import dataclasses
+import gc
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
@@ -109,6 +110,7 @@ def compare(
     def opened(name: str) -> Fit:
         """One at a time, to save memory."""
         given = named[name]
+        gc.collect()  # a DataTree's nodes refer to each other, so nothing else frees the last one
         return given if isinstance(given, Fit) else load(given)
 
     about = {

@@ -17,11 +17,11 @@ from koshima.learning.fitting import Fit, fit_design
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.model import Model
 from koshima.learning.population import Population
-from koshima.learning.sampling import Sampling
+from koshima.learning.sampling import Sampling, prepare_for_threads
 from koshima.learning.scoring import score_by_choice
 from koshima.learning.simulation import Simulated, simulate
 from koshima.learning.summary import TYPICAL, null_value
-from koshima.learning.truth import flat_parameters
+from koshima.learning.truth import overridden
 from koshima.progress import Report
 from koshima.settings import AnyPath, checked
 from koshima.sweeps.grid import expand_grid
@@ -31,7 +31,13 @@ from koshima.sweeps.runner import Plan, run_sweep
 
 SOCIAL_LEARNING, TRUE_MODEL_WINS = "social learning is claimed", "the true model wins"
 _STATED = "stated"
+_NO_WEIGHT = 1e-40  # a weight of 0 is held as a tiny one
 _BLANK = {"true": np.nan, "estimate": np.nan, "covered": False, "is_null": False, "detected": False}
+
+
+def _is_asocial(study: Simulated) -> bool:
+    weight = study.truth[(study.truth["parameter"] == "social_weight") & (study.truth["term"] == TYPICAL)]
+    return bool(len(weight) and weight["value"].max() < _NO_WEIGHT)
 
 
 def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
@@ -39,11 +45,15 @@ def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
     rows = []
     for parameter, term, true in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
         null, estimate = null_value(parameter, term), found.get((parameter, term))
-        true = true * (abs(true) > 1e-40)  # a weight of 0 is held as a tiny one
+        true = true * (abs(true) > _NO_WEIGHT)
+        # Where nobody learns socially, the other social terms have no true value, and any finding is false.
+        is_social = parameter.startswith(("social_weight", "conformity", "bias_", "share_"))
+        is_idle = is_social and _is_asocial(study) and (parameter, term) != ("social_weight", TYPICAL)
+        true, is_null = np.nan if is_idle else true, is_idle or bool(np.isclose(true, null, atol=0))
         row = _BLANK | {
             "quantity": f"{parameter}: {term}",
             "true": true,
-            "is_null": bool(np.isclose(true, null, atol=0)),
+            "is_null": is_null,
         }
         row |= {"is_tested": not np.isnan(null), "converged": bool(fit and fit.converged and estimate)}
         if estimate and row["converged"]:
@@ -71,8 +81,7 @@ class _Job:
         if not self.rivals:
             return rows
         scores = {name: score_by_choice(fit, "loo", report) for name, fit in fits.items() if fit and fit.converged}
-        weights = study.truth[(study.truth["parameter"] == "social_weight") & (study.truth["term"] == TYPICAL)]
-        is_asocial = bool(len(weights) and weights["value"].max() < 1e-40)
+        is_asocial = _is_asocial(study)
         if ASOCIAL in fits:
             pair = {name: scores[name] for name in (_STATED, ASOCIAL) if name in scores}
             claimed = len(pair) == 2 and shows_social_learning(comparison_table(pair, "loo"))
@@ -86,6 +95,7 @@ class _Job:
         ]
 
     def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
+        prepare_for_threads()
         studies = (
             simulate(Population(**cell["population"]), self.model, cell["parameters"], seed=seed) for seed in seeds
         )
@@ -165,9 +175,7 @@ def power(
     for labels, changes in combinations:
         try:
             design = dataclasses.replace(population, **{name: each for name, each in changes.items() if name in fields})
-            values = flat_parameters(parameters) | flat_parameters(
-                {k: v for k, v in changes.items() if k not in fields}
-            )
+            values = overridden(parameters, {k: v for k, v in changes.items() if k not in fields})
             trial = simulate(design, model, values, seed=0)  # a fault shows now, not hours in
         except InputError as error:
             raise InputError(f"In the cell {labels}: {error}" if labels else str(error)) from None

@@ -28,6 +28,7 @@ MOST_DEPTH = 10
 
 _PILOTS = (Tuning(40, 10, 0.8, 5), Tuning(40, 30, 0.8, 6))
 _GEOMETRY_DRAWS = 48
+_WAKING = threading.Lock()
 
 
 @checked_fields
@@ -52,6 +53,16 @@ class Sample(NamedTuple):
     summary: pd.DataFrame
     verdict: Verdict
     tuning: Tuning  # of the run that was kept
+
+
+def prepare_for_threads() -> None:
+    """Call before fitting on several threads at once.
+
+    ArviZ leaves half-loaded stand-ins for optional libraries, which SciPy then wakes. That is not thread-safe.
+    """
+    nuts.prepare()
+    with _WAKING:
+        array_stats().psislw(np.linspace(0, 1, 100))
 
 
 def stuck_chains(statistics: dict[str, Any]) -> Flags:

@@ -65,16 +65,21 @@ class Simulated:
 
     @checked
     def save(self, folder: AnyPath) -> None:
-        """Write events.csv, truth.csv, and a study.toml that fits them."""
+        """Write events.csv, truth.csv, and a study.toml that fits them. It replaces only an earlier simulation's."""
+        events, truth, study_file = (Path(folder, name) for name in ("events.csv", "truth.csv", "study.toml"))
+        is_simulated = study_file.is_file() and study_file.read_bytes().startswith(b"# SIMULATED data, from:")
+        for path in (events, truth, study_file):
+            if path.exists() and not is_simulated:
+                raise InputError(f"{path} is not from a simulation, and would be lost. Choose another folder.")
         data = {"file": "events.csv"} | self.reading
         observation = {name: data.pop(name) for name in ("audience", "window", "cues")}
         study = {"data": data, "observation": observation, "model": self.model.stated_settings()}
         about = {"seed": self.seed, "versions": versions(), "population": vars(self.population)}
         comments = "".join(f"# {line}\n" for line in ["SIMULATED data, from:", *toml_text(about).splitlines()] if line)
         write_files({
-            Path(folder, "events.csv"): csv_text(self.events),
-            Path(folder, "truth.csv"): csv_text(self.truth),
-            Path(folder, "study.toml"): comments + toml_text(study),
+            events: csv_text(self.events),
+            truth: csv_text(self.truth),
+            study_file: comments + toml_text(study),
         })  # fmt: skip
 
 
@@ -189,9 +194,10 @@ def simulate(
     log["experience"] += log["round"] - 1
 
     empty, log_row = _empty_choices(population, log, name)
-    information = Information(
-        empty.options, True, watchers.most * population.window > 2, list(population.cues), population.traits
-    )
+    # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
+    is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)
+    can_conform = watchers.most * population.window > 2 or is_stated
+    information = Information(empty.options, True, can_conform, list(population.cues), population.traits)
     rule, hierarchy, divisors, draw = _learners_of(parameters, model, information, empty, offered, random)
     order = log_row // places * learners + log_row % places
     row_of = np.argsort(order).reshape(rounds, learners)

@@ -1,5 +1,6 @@
 """The true values of a simulation: from what the user states, and as a table to set beside a fit's summary."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,18 @@ def flat_parameters(parameters: Mapping[str, Any]) -> dict[str, float]:
         else:
             flat[key if "." in key else f"{key}.{TYPICAL}"] = given
     return flat
+
+
+def overridden(parameters: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, float]:
+    """A change wins under whichever name the term was stated, and "sd" changes all of a parameter's SDs."""
+
+    def names(key: str) -> set[str]:
+        plain = term_key(key).replace(".intercept", f".{TYPICAL}")
+        return {plain, re.sub(r"\.sd\(.*", ".sd", plain)}
+
+    new = flat_parameters(changes)
+    changed = {max(names(key), key=len) for key in new}
+    return {key: value for key, value in flat_parameters(parameters).items() if not names(key) & changed} | new
 
 
 def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any], random: np.random.Generator) -> Draws:

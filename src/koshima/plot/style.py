@@ -100,6 +100,8 @@ def series_style(at: int, count: int, is_ordered: bool = False) -> dict[str, Any
 def band(axes: Axes, x: Any, estimates: Any, label: str | None = None, **style: Any) -> None:
     """The line of `estimates["mean"]` within its "lower" and "upper"."""
     axes.fill_between(x, estimates["lower"], estimates["upper"], color=style["color"], alpha=0.18, linewidth=0)
+    if len(x) == 1:
+        axes.vlines(x, estimates["lower"], estimates["upper"], color=style["color"], alpha=0.5)
     style.setdefault("marker", "o" if len(x) == 1 else "")
     axes.plot(x, estimates["mean"], label=label, **style)
 

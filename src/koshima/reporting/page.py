@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from koshima import plot
+from koshima.errors import InputError
 from koshima.figures import interval, number
 from koshima.files import write_files
 from koshima.learning.checks import MOST_SIMULATED_CHOICES, predictive_check
@@ -89,6 +90,8 @@ def _page(fit: Fit) -> str:
 def report(fit: Fit, path: AnyPath | None = None) -> Path:
     """Write the report, and give its path. That is by default report.html, beside the fit if it was saved or loaded."""
     path = Path(fit.folder or "." if path is None else path)
-    path = path if path.suffix.lower() in (".html", ".htm") else path / REPORT_FILE
+    path = path / REPORT_FILE if path.is_dir() or not path.suffix else path
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, so end {path} with .html. A browser can print it as PDF.")
     write_files({path: _page(fit)})
     return path

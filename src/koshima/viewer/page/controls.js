@@ -23,7 +23,7 @@ function control({ name, label, help, slider, choices, isSwitch }, changed) {
     ? make("select", { name }, ...choices.map((choice) => make("option", {}, choice)))
     : make("input", isSwitch ? { name, type: "checkbox" } : { name, type: "number", step: "any" });
   // An empty box clears an optional setting.
-  const number = () => (input.value === "" ? false : Number(input.value));
+  const number = () => (input.value === "" ? (slider ? "" : false) : Number(input.value));
   input.onchange = () => changed(name, isSwitch ? input.checked : input.type === "number" ? number() : input.value);
   const element = make("div", { className: "control" }, make("label", {}, make("span", {}, title), input));
   const range = slider && make("input", { type: "range", min: slider[0], max: slider[1], step: slider[2], ariaLabel: title });

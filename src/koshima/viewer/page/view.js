@@ -180,10 +180,15 @@ export function mount(host, ask, keyboard) {
     state.isStale = true;
   }
 
+  function leavePreset() {
+    preset.value = "";
+    tell("", false);
+  }
+
   function build({ sections, presets, events }) {
     state.kinds = events;
     for (const { title, controls } of sections) {
-      const own = controls.map((each) => control(each, (name, value) => request({ do: "change", pane: state.active, settings: { [name]: value } })));
+      const own = controls.map((each) => control(each, (name, value) => request({ do: "change", pane: state.active, settings: { [name]: value } }, leavePreset)));
       state.settings.push(...own);
       settings.append(section(title, true, ...own.flatMap((each) => (each.name === "distribution" ? [each.element, density] : each.element))));
     }
@@ -246,7 +251,8 @@ export function mount(host, ask, keyboard) {
   }
 
   keyboard.addEventListener("keydown", (event) => {
-    const isTyping = event.target.matches("select, input:not([type=range], [type=checkbox])");
+    // A list keeps its arrow keys, but a letter would otherwise pick another entry, and lose the run.
+    const isTyping = event.target.matches("input:not([type=range], [type=checkbox])");
     const isPressing = event.key === " " && event.target.matches("button, summary, [type=checkbox]");
     const action = actions[event.key.toLowerCase()];
     if (!action || isTyping || isPressing || event.ctrlKey || event.metaKey || event.altKey || !state.panes.length) return;
