@@ -19,6 +19,7 @@ def test_the_report_is_self_contained_and_names_stay_text(demo_frame, read_demo,
     frame = demo_frame.replace(NAMES).rename(columns=lambda name: name.replace("bite", "<b>"))
     short_fit(read_demo(frame, cues={"<i>": "seen_payoff_{k}"}), ks.ewa_ilv(age="age")).save_folder(tmp_path)
     assert run(["report", str(tmp_path)]) == 0
+    assert "\n'=1+1,updating," in (tmp_path / "individuals.csv").read_text(encoding="utf-8")
     requests = []
     browser_page.on("request", lambda request: requests.append(request.url))
     browser_page.goto((tmp_path / "report.html").as_uri())

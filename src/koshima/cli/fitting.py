@@ -45,7 +45,7 @@ def fit(
     study
         A TOML file that names the data, its columns and the model.
     out
-        The folder for fit.nc and summary.csv.
+        The folder for fit.nc, summary.csv and individuals.csv.
     seed
         Gives the same result again. By default a fresh one, which is recorded.
     chains

@@ -7,7 +7,7 @@ from pathlib import Path
 from koshima.cli.terminal import console, print_table
 from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
-from koshima.learning.fitting import FIT_FILE, SUMMARY_FILE, Fit
+from koshima.learning.fitting import Fit
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.summary import TYPICAL
 
@@ -30,4 +30,4 @@ def print_fit(fit: Fit, out: Path, truth: Mapping[tuple[str, str], float] | None
     )
     print_table("Effects of covariates, and spread", ["parameter", "term", "scale"], headings, effects)
     console.print(f"\n{fit.verdict}", style="green" if fit.converged else "bold red")
-    console.print(f"Seed {fit.seed}. Wrote {out / FIT_FILE} and {out / SUMMARY_FILE}.", soft_wrap=True)
+    console.print(f"Seed {fit.seed}. Wrote fit.nc, summary.csv and individuals.csv in {out}.", soft_wrap=True)

@@ -31,7 +31,7 @@ from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import AnyPath, check_range, checked
 
-FIT_FILE, SUMMARY_FILE, REPORT_FILE = "fit.nc", "summary.csv", "report.html"
+FIT_FILE, REPORT_FILE = "fit.nc", "report.html"
 
 
 class Fit:
@@ -157,8 +157,9 @@ class Fit:
 
     @checked
     def save_folder(self, folder: AnyPath) -> None:
-        """Write fit.nc and summary.csv, as the command does, and remove the report of any earlier fit."""
-        write_files({Path(folder, FIT_FILE): self._write, Path(folder, SUMMARY_FILE): csv_text(self.summary())})
+        """Write fit.nc, summary.csv and individuals.csv, and remove the report of any earlier fit."""
+        tables = {"summary.csv": self.summary(), "individuals.csv": self.individuals()}
+        write_files({Path(folder, FIT_FILE): self._write} | {Path(folder, k): csv_text(v) for k, v in tables.items()})
         self.folder = Path(folder).absolute()
         stale = Path(folder, REPORT_FILE)
         if stale.is_file() and b"koshima report</title>" in stale.read_bytes()[:1000]:
