@@ -1,5 +1,6 @@
 """Fit and simulate models of social learning."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from koshima.lazy import lazy_names
@@ -31,6 +32,11 @@ if TYPE_CHECKING:
     from koshima.sweeps.results import load_sweep as load_sweep
     from koshima.urns.sweeping import sweep as sweep
     from koshima.viewer.widget import live as live
+
+if "rpycall" in sys.modules:  # inside R, whose reticulate garbles text that pandas keeps in Arrow's form
+    import pandas
+
+    pandas.options.mode.string_storage = "python"
 
 __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(

@@ -70,6 +70,8 @@ def _convert(value: Any, kind: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return Path(value).expanduser()
     elif origin is Mapping:
+        if isinstance(value, list) and not value:  # R's empty list
+            return {}
         if isinstance(value, Mapping):
             return {_convert(key, parts[0]): _convert(each, parts[1]) for key, each in value.items()}
     elif origin is Sequence:

@@ -118,6 +118,11 @@ def test_bad_input_is_explained(text, changes, message, tmp_path):
         read_text(tmp_path, text, **changes)
 
 
+def test_a_missing_integer_from_r_is_a_gap():
+    with pytest.raises(ks.InputError, match="row 2, column 'y': The empty cell is a gap"):
+        read(FRAME.assign(y=np.array([1, -(2**31), 0, 1], np.int32)))
+
+
 def test_doubts_can_be_settled(tmp_path):
     doubtful = "id;t;k;y;n1;n2\na;1;1;1,250;0;0\nA;2;2;3;0;0"
     assert read_text(tmp_path, doubtful, decimal=",", letter_case="ignore").payoff.tolist() == [1.25, 3]

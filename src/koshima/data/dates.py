@@ -98,7 +98,7 @@ def parse_moments(texts: pd.Series, order: DateOrder | None) -> Floats:
         if np.isnan(seconds).any():
             raise CellError(np.isnan(seconds), _NOT_A_DATE)
         return seconds
-    parts = texts.str.replace(r"\s+|\x{202f}|\x{a0}", " ", regex=True).str.slice(0, 80).str.extract(_CLOCK).fillna("")
+    parts = texts.str.replace("[\\s\u202f\u00a0]+", " ", regex=True).str.slice(0, 80).str.extract(_CLOCK).fillna("")
     hour, minute, second = (
         parts[name].str.replace(",", ".").replace("", "0").to_numpy(float) for name in ("hour", "minute", "second")
     )

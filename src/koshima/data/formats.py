@@ -22,6 +22,7 @@ MOST_FILE_BYTES = 2_000_000_000
 MOST_ROWS = 10_000_000
 MOST_TITLE_ROWS = 100
 
+_R_MISSING_INTEGER = -(2**31)  # reticulate hands it over as a number
 _SEPARATORS = ",;\t| "
 _SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
@@ -74,7 +75,10 @@ def _is_blank(column: pd.Series) -> Any:
 
 def _as_pandas(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
-        return source
+        frame = source.copy(deep=False)
+        for at in map(int, np.flatnonzero(source.dtypes == np.int32)):
+            frame.isetitem(at, source.iloc[:, at].mask(source.iloc[:, at] == _R_MISSING_INTEGER).array)
+        return frame
     if hasattr(source, "__arrow_c_stream__"):
         table = pyarrow.table(source)
         # pyarrow cannot hand polars' lists of text to pandas.

@@ -112,6 +112,10 @@ class Fit:
         pairs = pd.DataFrame(traces.correlated_pairs(self.design.hierarchy), columns=["grouping", "first", "second"])
         return pairs.assign(**describe(self.draws.correlation, interval))
 
+    def draws_table(self) -> pd.DataFrame:
+        """A row for each draw, and a column for each population estimate, as R's `posterior` package takes them."""
+        return traces.population_draws(self.trace["posterior"].to_dataset())
+
     def prior_sensitivity(self) -> pd.DataFrame:
         """How much each population estimate owes to its prior."""
         return prior_sensitivity(self.design.hierarchy, self.draws)

@@ -86,6 +86,18 @@ def draws_in(posterior: xr.Dataset, design: Design) -> Draws:
     return Draws(values("coefficient"), values("sd"), values("correlation"), values(*effects))
 
 
+def population_draws(posterior: xr.Dataset) -> pd.DataFrame:
+    chain, iteration = np.indices((posterior.sizes["chain"], posterior.sizes["draw"])).reshape(2, -1) + 1
+    columns = {".chain": chain, ".iteration": iteration}
+    for name in filter(posterior.__contains__, ("typical", "coefficient", "sd", "correlation")):
+        labels, values = (
+            posterior[posterior[name].dims[-1]].to_numpy(),
+            posterior[name].to_numpy().reshape(len(chain), -1),
+        )
+        columns |= {f"{name}[{label}]": column for label, column in zip(labels, values.T, strict=True)}
+    return pd.DataFrame(columns)
+
+
 def _covariates(design: Design) -> xr.Dataset:
     """Only the columns that the model uses: a fit that is shared takes no others with it."""
     data, hierarchy, initial = design.data, design.hierarchy, initial_columns(design.data, design.model)
