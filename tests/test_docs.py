@@ -22,6 +22,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copy(tmp_path / "simulated_choices.csv", tmp_path / "choices.csv")
     monkeypatch.chdir(tmp_path)
     for block in blocks(page, "python"):
+        if "import numpyro" in block:
+            pytest.importorskip("numpyro")
         names = {}
         exec(block, names)
         assert "ks" in names

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from koshima.learning.model import ewa_ilv as ewa_ilv
     from koshima.learning.planning import power as power
     from koshima.learning.population import Population as Population
+    from koshima.learning.row_likelihood import jax_likelihood as jax_likelihood
     from koshima.learning.simulation import simulate as simulate
     from koshima.learning.study import read_study as read_study
     from koshima.learning.windows import compare_windows as compare_windows
@@ -53,6 +54,7 @@ __all__, __getattr__, __dir__ = lazy_names(
         "learning.model": ["Model", "ewa", "ewa_ilv"],
         "learning.planning": ["power"],
         "learning.population": ["Population"],
+        "learning.row_likelihood": ["jax_likelihood"],
         "learning.simulation": ["simulate"],
         "learning.study": ["read_study"],
         "learning.windows": ["compare_windows"],

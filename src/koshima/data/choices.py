@@ -64,6 +64,10 @@ class Choices:
         """How many choices the individual had made before each row."""
         return np.arange(len(self)) - self.first_row[self.individual]
 
+    def column(self, name: str) -> Floats:
+        """Any column of numbers in the table that was read, in the order of these rows."""
+        return self.table.numbers(name)
+
     def option_code(self, name: Name, setting: str) -> int:
         for key in (label, folded):
             if key(name) in map(key, self.options):
