@@ -141,6 +141,14 @@ def test_it_survives_extinction_in_every_mode(view):
     view.go_until("shown('researchers') > 20 && shown('accuracy') > 0")
 
 
+def test_an_answer_does_not_overwrite_what_is_being_typed(view):
+    box = view.page.locator(".koshima [name=arrival]")
+    box.fill("0.25")
+    view.page.locator(".koshima [name=social]").evaluate("box => { box.value = 'moran'; box.onchange() }")
+    expect(view.page.locator(".pane .title")).to_have_text("moran")
+    expect(box).to_have_value("0.25")
+
+
 def test_a_bad_value_shows_a_message_and_the_run_goes_on(view):
     view.press("Go")
     view.set(mutation=7)

@@ -24,7 +24,14 @@ function control({ name, label, help, slider, choices, isSwitch }, changed) {
     : make("input", isSwitch ? { name, type: "checkbox" } : { name, type: "number", step: "any" });
   // An empty box clears an optional setting.
   const number = () => (input.value === "" ? (slider ? "" : false) : Number(input.value));
-  input.onchange = () => changed(name, isSwitch ? input.checked : input.type === "number" ? number() : input.value);
+  // An answer from Python must not overwrite a number that is still being typed.
+  let isTyping = false;
+  input.oninput = () => (isTyping = input.type === "number");
+  input.onblur = () => (isTyping = false);
+  input.onchange = () => {
+    isTyping = false;
+    changed(name, isSwitch ? input.checked : input.type === "number" ? number() : input.value);
+  };
   const element = make("div", { className: "control" }, make("label", {}, make("span", {}, title), input));
   const range = slider && make("input", { type: "range", min: slider[0], max: slider[1], step: slider[2], ariaLabel: title });
   if (range) {
@@ -34,7 +41,7 @@ function control({ name, label, help, slider, choices, isSwitch }, changed) {
   element.append(make("small", {}, help));
   const show = (value) => {
     if (choices?.length && !choices.includes(value) && input.length === choices.length) input.append(make("option", { disabled: true }, value));
-    input[isSwitch ? "checked" : "value"] = value ?? "";
+    if (!isTyping) input[isSwitch ? "checked" : "value"] = value ?? "";
     if (range && !range.matches(":active")) range.value = value;
   };
   return { name, element, show };
