@@ -24,6 +24,7 @@ def _flags(kind: type) -> Any:
     hints = typing.get_type_hints(kind) | {"network": Literal["complete", "cycle", "wheel"]}
     fields: list[Any] = [(name, hint | None, None) for name, hint in hints.items() if name != "changes"]
     flags = dataclasses.make_dataclass("Flags", fields, kw_only=True, namespace={"__doc__": kind.__doc__})
+    flags.__module__ = __name__  # Python 3.11 says "types", which cyclopts takes for a built-in class.
     return Annotated[flags | None, Parameter(name="*", group="Scenario")]
 
 
