@@ -157,7 +157,7 @@ def test_too_few_draws_are_added_to(demo_frame, read_demo):
 
 
 def test_divergences_raise_the_acceptance_target(demo_frame, read_demo):
-    data, model = read_demo(demo_frame.query("attempt <= 15")), ks.Model(priors={"sd": "HalfNormal(5)"})
+    data, model = read_demo(demo_frame.query("attempt <= 15")), ks.Model(priors={"sd": "HalfNormal(2)"})
     with pytest.warns(ks.ConvergenceWarning, match="divergences"):
         quiet_fit(data, model, target_accept=0.5, mend=False)
     fit = quiet_fit(data, model, target_accept=0.5)

@@ -1,5 +1,6 @@
 import dataclasses
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -137,17 +138,30 @@ def standard_error(pointwise):
     return float(np.sqrt(pointwise.size * pointwise.var(ddof=1)))
 
 
+def loo_of_arviz_0(arviz, trace):
+    """It rounds the length of the smoothed tail up, where ArviZ 1 rounds down. This `reff` undoes that."""
+    data, draws = arviz.from_datatree(trace), trace.posterior.sizes["chain"] * trace.posterior.sizes["draw"]
+    ess = np.hstack([each.values.ravel() for each in arviz.ess(data, method="mean").values()]).mean()
+    tail = int(3 * draws / np.sqrt(ess))
+    return arviz.loo(data, pointwise=True, reff=9 * draws / (tail - 0.5) ** 2)
+
+
 def test_loo_and_stacking_equal_arviz(demo_fit, asocial_fit):
     fits = {"asocial": asocial_fit, "social": demo_fit}
     table = ks.compare(fits, progress=False).set_index("model")
     with warnings.catch_warnings(action="ignore"):
-        import arviz_stats
+        import arviz
 
         traces = {name: fit.full_trace() for name, fit in fits.items()}
-        theirs = {name: arviz_stats.loo(trace, pointwise=True) for name, trace in traces.items()}
-        compared = arviz_stats.compare(
-            theirs, **({"round_to": "none"} if "round_to" in arviz_stats.compare.__code__.co_varnames else {})
-        )
+        if arviz.__version__.startswith("0."):
+            scores = {name: loo_of_arviz_0(arviz, trace) for name, trace in traces.items()}
+            compared = arviz.compare(scores)
+            theirs = {
+                name: SimpleNamespace(elpd=loo.elpd_loo, elpd_i=loo.loo_i, p=loo.p_loo) for name, loo in scores.items()
+            }
+        else:
+            theirs = {name: arviz.loo(trace, pointwise=True) for name, trace in traces.items()}
+            compared = arviz.compare(theirs, round_to="none")
     assert list(table.index) == ["social", "asocial"]
     for name, loo in theirs.items():
         np.testing.assert_allclose(

@@ -52,7 +52,7 @@ def gather_evidence(
         np.log(counts, out=features[:, :, 0], where=counts > 0)
     # Without counts, a cue of 0 may well have been seen.
     if data.counts is None or model.pseudo_count or model.social_options == "all":
-        seen = np.repeat(seen.any(axis=1, keepdims=True), options, axis=1)
+        seen = np.repeat(np.any(seen, axis=1, keepdims=True), options, axis=1)
 
     demonstrated, traits = np.zeros((rows, 0), np.int64), np.zeros((rows, 0, 0))
     if data.demonstrators and rule.traits is not None:

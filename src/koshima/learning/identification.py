@@ -16,7 +16,7 @@ def _redundant(names: Sequence[str], values: Floats) -> tuple[str, list[str]] | 
     """The first column that earlier ones add up to, and which those are: none if it is all zero."""
     largest = np.abs(values).max(axis=0, initial=0)
     scaled = values / np.where(largest > 0, largest, 1)
-    triangle = np.linalg.qr(np.vstack([scaled, np.zeros((len(names), len(names)))]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([scaled, np.zeros((len(names), len(names)))]), mode="r"))
     for at, name in enumerate(names):
         if abs(triangle[at, at]) <= 1e-11 * np.linalg.norm(triangle[:, at]):
             weights = np.linalg.solve(triangle[:at, :at], triangle[:at, at])
