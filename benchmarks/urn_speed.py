@@ -18,7 +18,7 @@ import koshima as ks
 PEERS = Path(__file__).parent / "peers"
 SIZES = [(10, 300), (10, 100_000), (100, 5000), (1000, 3000), (10_000, 300)]
 KINDS = [("none", 0.1), ("visits", 0.1), ("visits", 0.5), ("attachment", 0.1), ("attachment", 0.5)]
-STEPS = 6_000_000
+STEPS, ROUNDS = 6_000_000, 3
 
 
 def rate(replicates, threads=1, repeats=2, **settings):
@@ -41,13 +41,15 @@ def beside_peers(program):
         for researchers, ticks in SIZES:
             replicates = max(1, STEPS // (researchers * ticks))
             arguments = [program, *map(str, (researchers, ticks, replicates, social, social_rate, discount))]
-            theirs = max(json.loads(subprocess.check_output(arguments))["steps_per_second"] for _ in range(2))
             settings = {"social": social, "social_rate": social_rate, "discount": discount}
-            ours, _ = rate(replicates, researchers=researchers, ticks=ticks, **settings)
+            theirs = ours = 0
+            for _ in range(ROUNDS):  # in turn, so that a slow spell of the machine falls on both
+                theirs = max(theirs, json.loads(subprocess.check_output(arguments))["steps_per_second"])
+                ours = max(ours, rate(replicates, repeats=1, researchers=researchers, ticks=ticks, **settings)[0])
             ratios.append(ours / theirs)
-            cells.append(f"{ours / 1e6:4.0f}/{theirs / 1e6:3.0f} ={ratios[-1]:5.1f}")
+            cells.append(f"{ours / 1e6:4.0f}/{theirs / 1e6:3.0f} ={ratios[-1]:5.2f}")
         print(f"{social:10} {social_rate} {discount:4} | " + " | ".join(cells), flush=True)
-    print(f"least {min(ratios):.1f}, geometric mean {statistics.geometric_mean(ratios):.1f}")
+    print(f"least {min(ratios):.2f}, geometric mean {statistics.geometric_mean(ratios):.1f}")
 
 
 def beside_mesa():

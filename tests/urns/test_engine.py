@@ -182,3 +182,22 @@ def test_time_to_target_does_not_depend_on_recording():
 def test_an_impossible_scenario_is_explained(settings, message):
     with pytest.raises(ks.InputError, match=message):
         run(ks.urns.Scenario(**settings))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"discount": 0.9},
+        {"ideologues": True},
+        {"efficiency": "wins", "mutation": 0.2},
+        {"network": [[0, 1], [1, 2]]},
+    ],
+    ids=str,
+)
+def test_dropping_idle_visits_changes_nothing(settings):
+    """A simulation that keeps events makes every visit."""
+    scenario = ks.urns.Scenario(researchers=60, ticks=150, social="visits", social_rate=0.7, **settings)
+    watched = ks.urns.Simulation(scenario, seed=1)
+    assert list(watched.step(150).values()) == run(scenario, replicates=1).to_dataarray()[:, 0, -1].values.tolist()
+    assert len(watched.events())

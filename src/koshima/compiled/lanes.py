@@ -146,8 +146,12 @@ def bitwise_pair(instruction: str) -> Callable[[Lanes, Lanes], Lanes]:
     return _operation(build)
 
 
-def _lanes_below(builder: Any, first: Any, second: Any) -> Any:
-    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", first, second), ir.IntType(WIDTH)), ir.IntType(64))
+def _comparison(sign: str) -> Callable[..., Any]:
+    def build(builder: Any, first: Any, second: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(sign, first, second), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return _operation(build, types.int64)
 
 
 def _first_lane(_: Any, mask: Any) -> Any:
@@ -184,7 +188,8 @@ sqrt: Callable[[Lanes], Lanes] = _operation(_sqrt)
 total: Callable[[Lanes], float] = _operation(_total, types.float64)
 all_zero: Callable[[Lanes], bool] = _operation(_all_zero, types.boolean)
 # Bit i is set where lane i of the first is below that of the second; `first_lane` finds the lowest such i.
-lanes_below: Callable[[Operand, Operand], int] = _operation(_lanes_below, types.int64)
+lanes_below: Callable[[Operand, Operand], int] = _comparison("<")
+lanes_equal: Callable[[Operand, Operand], int] = _comparison("==")
 first_lane: Callable[[int], int] = intrinsic(_first_lane)
 count_lanes: Callable[[int], int] = intrinsic(_count_lanes)
 # matches(values, start, value) sets bit i where values[start + i] is that value, for i up to 2 · WIDTH.
@@ -226,16 +231,27 @@ def _store(_: Any, pointer: Any, start: Any, value: Any) -> Any:
     return types.void(_FLOATS, types.intp, _LANES), emit
 
 
+def _collect(builder: Any, values: Any, start: Any, place_of: Callable[[int], Any]) -> Any:
+    vector, values = ir.Constant(_VECTOR, None), builder.gep(values, [start])
+    for lane in range(WIDTH):
+        vector = builder.insert_element(vector, builder.load(builder.gep(values, [place_of(lane)])), _lane(lane))
+    return vector
+
+
 def _gather(_: Any, pointer: Any, offset: Any, indices: Any, start: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        values, places = builder.gep(arguments[0], [arguments[1]]), builder.gep(arguments[2], [arguments[3]])
-        vector = ir.Constant(_VECTOR, None)
-        for lane in map(_lane, range(WIDTH)):
-            value = builder.load(builder.gep(values, [builder.load(builder.gep(places, [lane]))]))
-            vector = builder.insert_element(vector, value, lane)
-        return vector
+        values, offset, places = arguments[0], arguments[1], builder.gep(arguments[2], [arguments[3]])
+        return _collect(builder, values, offset, lambda lane: builder.load(builder.gep(places, [_lane(lane)])))
 
     return _LANES(_FLOATS, types.intp, _INTS, types.intp), emit
+
+
+def _load_apart(_: Any, pointer: Any, start: Any, stride: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        values, start, stride = arguments
+        return _collect(builder, values, start, lambda lane: builder.mul(stride, stride.type(lane)))
+
+    return _LANES(_FLOATS, types.intp, types.intp), emit
 
 
 load: Callable[[Floats, int], Lanes] = intrinsic(_load)
@@ -244,3 +260,5 @@ store: Callable[[Floats, int, Lanes], None] = intrinsic(_store)
 prefetch: Callable[[Floats | SmallInts, int], None] = intrinsic(_prefetch)
 # gather(values, offset, indices, start) reads values[offset + indices[start + lane]].
 gather: Callable[[Floats, int, Ints, int], Lanes] = intrinsic(_gather)
+# load_apart(values, start, stride) reads values[start + lane · stride].
+load_apart: Callable[[Floats, int, int], Lanes] = intrinsic(_load_apart)

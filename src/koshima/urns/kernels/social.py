@@ -44,6 +44,7 @@ Value = TypeVar("Value", float, Lanes)
 
 # In a population too large for the nearest caches, urns are fetched some visits ahead.
 _CACHED_RESEARCHERS, _AHEAD = 200, 4
+_FEW_VISITS = 7  # too few to repay a pass that drops some
 
 
 @inline
@@ -53,8 +54,9 @@ def _efficiency(world: World, score: Value, since: Value) -> tuple[Value, Value]
 
 
 @inline
-def _is_better(world: World, who: int, other: int) -> bool:
-    score, age = _efficiency(world, float(world.rules.score[who]), float(world.rules.since[who]))
+def _is_better(world: World, who: int, other: int, gain: float) -> bool:
+    """If `gain` were added to her score."""
+    score, age = _efficiency(world, float(world.rules.score[who]) + gain, float(world.rules.since[who]))
     other_score, other_age = _efficiency(world, float(world.rules.score[other]), float(world.rules.since[other]))
     return score * other_age > other_score * age
 
@@ -71,32 +73,51 @@ def _any_neighbour(world: World, who: int, number: float) -> int:
 
 @inline
 def _prefetch_urn(world: World, who: int, field: int) -> None:
-    prefetch(world.rules.score, who)
-    prefetch(world.rules.since, who)
     for arm in range(HEAD):
         prefetch(world.people.head, head_at(who, arm, field))
     prefetch_sums(world.people, who)
 
 
 @inline
-def visit(world: World) -> None:
-    people, chosen, hosts = world.people, world.scratch.chosen, world.scratch.found
-    visitors = choose_each(world, world.rules.social_rate)
+def _list_visits(world: World) -> int:
+    """List the visitors in random order, with a host and a random number for each, and give their number."""
+    chosen, visitors = world.scratch.chosen, choose_each(world, world.rules.social_rate)
     for turn in range(visitors):
         numbers = take(world.random, 3)
         other = turn + int(world.random.buffer[numbers] * (visitors - turn))
         chosen[turn], chosen[other] = chosen[other], chosen[turn]
-        hosts[turn] = _any_neighbour(world, chosen[turn], world.random.buffer[numbers + 1])
+        world.scratch.found[turn] = _any_neighbour(world, chosen[turn], world.random.buffer[numbers + 1])
         world.scratch.point[turn] = world.random.buffer[numbers + 2]
+    return visitors
+
+
+@inline
+def _drop_idle_visits(world: World, visitors: int) -> int:
+    """A host gains at most one ball before she is visited. If that would leave her no better, no urn is fetched."""
+    chosen, hosts, points, kept = world.scratch.chosen, world.scratch.found, world.scratch.point, 0
+    for turn in range(visitors):
+        points[turn] -= hosts[turn] == NOBODY or not _is_better(world, hosts[turn], chosen[turn], world.unit[0])
+    for turn in range(visitors):
+        point = points[turn]
+        chosen[kept], hosts[kept], points[kept] = chosen[turn], hosts[turn], point
+        kept += point >= 0
+    return kept
+
+
+@inline
+def visit(world: World) -> None:
+    chosen, hosts, visitors = world.scratch.chosen, world.scratch.found, _list_visits(world)
+    if visitors > _FEW_VISITS and not world.rules.copies_anyone and not world.log.room:
+        visitors = _drop_idle_visits(world, visitors)
     for turn in range(visitors):
         visitor, host = chosen[turn], hosts[turn]
-        if people.size[0] > _CACHED_RESEARCHERS and turn + _AHEAD < visitors:
+        if world.people.size[0] > _CACHED_RESEARCHERS and turn + _AHEAD < visitors:
             _prefetch_urn(world, chosen[turn + _AHEAD], COLOUR)
             _prefetch_urn(world, hosts[turn + _AHEAD], WEIGHT)
         if host == NOBODY:
             continue
         colour = BLACK
-        if world.rules.copies_anyone or _is_better(world, host, visitor):
+        if world.rules.copies_anyone or _is_better(world, host, visitor, 0.0):
             colour = draw_colour(world, host, world.scratch.point[turn])
         if colour == BLACK:
             note(world, VISITED, visitor, host, math.nan)

@@ -1,7 +1,7 @@
 """What can be done to one researcher's urn."""
 
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lanes import WIDTH
+from koshima.compiled.lanes import WIDTH, first_lane, lanes_equal, load_apart
 from koshima.urns.kernels.chance import take
 from koshima.urns.kernels.records import AT_ONCE, CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
 from koshima.urns.kernels.tail import add_to_tail, clear_sums, find_colour, find_group, tail_at, try_group
@@ -131,14 +131,22 @@ def adopt_beyond_head(world: World, who: int, colour: int, arm: int) -> None:
 
 
 @inline
+def _is_settled(people: People, who: int) -> bool:
+    """Whether her first arm is nearly all of her urn. A branch that tries it first can then be predicted."""
+    return bool(people.head[head_at(who, 0, WEIGHT)] > 0.9 * people.total[who])
+
+
+@inline
 def adopt(world: World, who: int, colour: int) -> None:
-    place = 0
-    for arm in range(HEAD):
-        place += (arm + 1) * (world.people.head[head_at(who, arm, COLOUR)] == colour)
-    if place:
-        add_weight(world, who, (place - 1) & (HEAD - 1), world.unit[0])
+    people = world.people
+    if _is_settled(people, who) & (people.head[head_at(who, 0, COLOUR)] == colour):
+        add_weight(world, who, 0, world.unit[0])
+        return
+    held = lanes_equal(load_apart(people.head, head_at(who, 0, COLOUR), 3 * WIDTH), colour)
+    if held:
+        add_weight(world, who, first_lane(held) & (HEAD - 1), world.unit[0])
     else:
-        adopt_beyond_head(world, who, colour, find_colour(world.people, who, colour))
+        adopt_beyond_head(world, who, colour, find_colour(people, who, colour))
 
 
 @inline
@@ -147,6 +155,8 @@ def draw_colour(world: World, who: int, number: float) -> int:
     point = number * (people.total[who] + black) - black
     if point < 0:
         return BLACK
+    if _is_settled(people, who) & (point < people.head[head_at(who, 0, WEIGHT)]):
+        return colour_of(people, who, 0)
     for arm in range(HEAD):
         point -= people.head[head_at(who, arm, WEIGHT)]
         passed += point >= 0
