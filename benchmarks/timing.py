@@ -48,7 +48,7 @@ def run(*arguments, **environment):
     return result
 
 
-def gradient_microseconds(study_file, calls=200):
+def gradient_microseconds(study_file, calls=200, threads=1):
     """Of the whole log density, in a learned geometry, as the sampler calls it. The best of 5, as for the peers."""
     import numpy as np
 
@@ -65,4 +65,6 @@ def gradient_microseconds(study_file, calls=200):
     arrays = density.translate(positions[0], plain), np.zeros(posterior.size), np.zeros(1)
     pointers = [array.ctypes.data_as(ctypes.POINTER(ctypes.c_double)) for array in arrays]
     call, address = callbacks()[0].ctypes, density.packed.address
-    return min(timeit.repeat(lambda: call(posterior.size, *pointers, address), number=calls, repeat=5)) / calls * 1e6
+    with density.on_threads(threads):
+        seconds = min(timeit.repeat(lambda: call(posterior.size, *pointers, address), number=calls, repeat=5))
+    return seconds / calls * 1e6

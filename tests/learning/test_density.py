@@ -6,6 +6,7 @@ import pytest
 import twin
 
 import koshima as ks
+from koshima.learning import packing
 from koshima.learning.design import Design
 from koshima.learning.geometry import learn_geometry
 from koshima.learning.posterior import Density, Posterior
@@ -35,7 +36,9 @@ def set_coefficients(density, coefficient, effect):
 
 
 @pytest.mark.parametrize("seed", range(120))
-def test_likelihood_and_its_gradient_match_the_twin(seed):
+def test_likelihood_and_its_gradient_match_the_twin(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(packing, "LEAST_PART_ROWS", 5)
     design, random = twin.random_design(seed), np.random.default_rng(seed)
     density, population = learned_density(design, random), design.hierarchy.population
     values = random.normal(0, 0.3, density.posterior.columns.levels.sum())
@@ -82,6 +85,29 @@ def test_gradient_of_the_density(seed):
     position = density.translate(random.normal(0, 0.25, density.posterior.size), plain)
     expected = [central_difference(lambda x: density(x)[0], position, axis) for axis in np.eye(len(position))]
     np.testing.assert_allclose(density(position)[1], expected, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "formula", ["1 + (1 | forager)", "1 + noise + (1 + noise | forager) + (1 | attempt)", "1 + (1 | forager:attempt)"]
+)
+def test_parts_and_threads_do_not_change_the_density(formula, demo_frame, read_demo, monkeypatch):
+    random = np.random.default_rng(1)
+    data = read_demo(demo_frame.assign(noise=random.normal(size=len(demo_frame))))
+    design = Design(data, ks.Model(formulas={"default": formula}))
+    whole = Posterior(design)
+    monkeypatch.setattr(packing, "LEAST_PART_ROWS", 100)
+    split, position = Posterior(design), random.normal(0, 0.3, whole.size)
+    assert (len(whole.parts), len(split.parts)) == (1, 16)
+    density = Density(split, split.plain_geometry())
+    alone = np.hstack(density(position))
+    np.testing.assert_allclose(alone, np.hstack(Density(whole, whole.plain_geometry())(position)), rtol=1e-9, atol=1e-9)
+    for threads in (2, 3, 40):
+        with density.on_threads(threads):
+            assert density.target.crew.threads == min(threads, 16)
+            for _ in range(20):
+                density(-position)
+                np.testing.assert_array_equal(np.hstack(density(position)), alone)
+    np.testing.assert_array_equal(np.hstack(density(position)), alone)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -10,7 +10,7 @@ import xarray as xr
 from field_studies import assert_agrees
 
 import koshima as ks
-from koshima.learning import sampling
+from koshima.learning import packing, sampling
 from koshima.learning.demo import demo_truth
 
 
@@ -49,6 +49,12 @@ def test_one_seed_gives_one_result_on_any_threads_and_row_order(demo_frame, read
     second = short_fit(read_demo(demo_frame.sample(frac=1, random_state=1)), threads=3)
     xr.testing.assert_identical(first.trace, second.trace)
     assert not first.trace.posterior.equals(short_fit(read_demo(demo_frame), seed=2).trace.posterior)
+
+
+def test_threads_that_share_gradients_change_nothing(demo_frame, read_demo, monkeypatch):
+    monkeypatch.setattr(packing, "LEAST_PART_ROWS", 400)
+    alone, shared = (short_fit(read_demo(demo_frame), chains=2, threads=threads) for threads in (1, 6))
+    xr.testing.assert_identical(alone.trace, shared.trace)
 
 
 def test_a_fresh_seed_is_recorded(demo_frame, read_demo):

@@ -59,7 +59,7 @@ def fit(
     mend
         Sample again if the checks fail. On by default.
     threads
-        By default one for each chain. It never changes the result.
+        By default all cores. It never changes the result.
     """
     from koshima.cli.printing import print_fit
 

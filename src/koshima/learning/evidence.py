@@ -22,6 +22,9 @@ class Evidence:
     demonstrated: Ints  # [row, demonstrator]: an option, or NO_LABEL
     trait_features: Floats  # [row, demonstrator, trait]
 
+    def take(self, rows: Ints | slice) -> "Evidence":
+        return Evidence(*(each[rows] for each in vars(self).values()))
+
 
 def information_in(data: Choices) -> Information:
     differ = data.counts is not None and ((data.counts > 0) & (data.counts < data.counts.max(1, keepdims=True))).any()

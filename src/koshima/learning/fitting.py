@@ -24,7 +24,7 @@ from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
 from koshima.learning.posterior import Draws, Posterior
 from koshima.learning.prediction import log_likelihoods, predictions
-from koshima.learning.sampling import Sampling, sample
+from koshima.learning.sampling import Sampling, default_threads, sample
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR, log_priors, named, prior_sensitivity
 from koshima.learning.summary import summarise
 from koshima.progress import Report, progress_bar
@@ -227,11 +227,11 @@ def fit(
 ) -> Fit:
     """Sample the posterior, check the sample, and with `mend`, sample again until it passes or a bound is reached.
 
-    A fit that still fails is returned, marked, with a `ConvergenceWarning`. `threads`, by default one for each
-    chain, never changes the result.
+    A fit that still fails is returned, marked, with a `ConvergenceWarning`. `threads`, by default all cores, never
+    changes the result. On large data, those beyond one for each chain share the work of each gradient.
     """
     settings = Sampling(chains=chains, draws=draws, warmup=warmup, target_accept=target_accept, mend=mend)
-    threads = chains if threads is None else threads
+    threads = default_threads(chains) if threads is None else threads
     check_range("threads", threads, 1, 4096)
     design, seed = Design(data, model or Model()), chosen_seed(seed)
     with progress_bar(progress) as report:

@@ -1,5 +1,6 @@
 """Lay a design out in the arrays of `kernels.records`."""
 
+import itertools
 import math
 
 import numpy as np
@@ -7,9 +8,26 @@ import numpy as np
 from koshima.arrays import Flags, Floats, Ints
 from koshima.compiled.lanes import WIDTH, padded
 from koshima.compiled.records import aligned, aligned_zeros
+from koshima.data.choices import Choices
 from koshima.data.table import NO_LABEL
 from koshima.learning.design import Design
-from koshima.learning.kernels.records import Columns, HierarchyScratch, Pool, Priors, Rows, RowScratch, Terms
+from koshima.learning.evidence import Evidence
+from koshima.learning.kernels.records import (
+    MIXED,
+    Columns,
+    Formulas,
+    HierarchyScratch,
+    Part,
+    Pool,
+    Priors,
+    Rows,
+    RowScratch,
+    Terms,
+)
+from koshima.learning.model import Model
+
+# Fewer rows would take less time than waking a thread does.
+LEAST_PART_ROWS, MOST_PARTS = 3500, 64
 
 
 def _starts(sizes: Ints | list[int]) -> Ints:
@@ -28,15 +46,14 @@ def cell_of_rows(design: Design) -> Ints:
     return _ints(np.cumsum(starts) - 1)
 
 
-def _slots(design: Design, parameter: Ints, first_block: Ints) -> tuple[Ints, Ints]:
+def _slots(model: Model, data: Choices, initial: Floats, parameter: Ints, first_block: Ints) -> tuple[Ints, Ints]:
     """The option in each [individual, slot], and how many slots beyond the first each block uses."""
-    data, options = design.data, len(design.data.options)
-    blocks = int(first_block[-1])
-    sets_apart = (data.payoff != 0) | (design.model.update == "chosen") | design.model.sticky
-    parts_at = np.full(design.initial.shape, blocks)
+    options, blocks = len(data.options), int(first_block[-1])
+    sets_apart = (data.payoff != 0) | (model.update == "chosen") | model.sticky
+    parts_at = np.full(initial.shape, blocks)
     block = first_block[data.individual] + data.trial // WIDTH
     np.minimum.at(parts_at, (data.individual[sets_apart], data.choice[sets_apart]), block[sets_apart])
-    alike = (np.ptp(design.initial, axis=1) == 0) & (np.ptp(parameter) == 0)
+    alike = (np.ptp(initial, axis=1) == 0) & (np.ptp(parameter) == 0)
     parts_at[~alike] = first_block[:-1][~alike, None]
     # The last to part goes first. Where all start apart that is option 0, which decay needs to be fixed.
     option = np.roll(options - 1 - np.argsort(parts_at[:, ::-1], axis=1, kind="stable"), 1, axis=1)
@@ -60,9 +77,9 @@ def _pool(first_parameter: int, features: Floats, entries: Flags, reference: Int
     return Pool(first_parameter, features.shape[2], first, packed)
 
 
-def pack_rows(design: Design, cell: Ints) -> Rows:
-    data, rule, evidence = design.data, design.rule, design.evidence
-    first_block = _starts(-(-np.diff(data.first_row) // WIDTH))
+def _pack_rows(design: Design, data: Choices, evidence: Evidence, initial: Floats, cell: Ints) -> Rows:
+    """All but the design are of one part."""
+    rule, first_block = design.rule, _starts(-(-np.diff(data.first_row) // WIDTH))
     blocks, place = int(first_block[-1]), first_block[data.individual] * WIDTH + data.trial
 
     def in_lanes(values: Floats | Ints | Flags) -> Floats:
@@ -77,12 +94,12 @@ def pack_rows(design: Design, cell: Ints) -> Rows:
 
     decays = design.model.update == "decay"
     initial_parameter = np.array([rule.index(name) for name in rule.initial_parameters])
-    option, rivals = _slots(design, initial_parameter, first_block)
+    option, rivals = _slots(design.model, data, initial, initial_parameter, first_block)
     slots = 1 + rivals[first_block[1:] - 1]
     in_use = np.arange(len(data.options)) < slots[:, None]
     chosen = np.argsort(option, axis=1)[data.individual, data.choice]
     chosen[chosen > rivals[place // WIDTH]] = 0
-    initial = np.take_along_axis(design.initial, option, 1)
+    initial = np.take_along_axis(initial, option, 1)
 
     is_choice = np.arange(len(data.options)) == data.choice[:, None]
     in_tallies = evidence.tallied[is_choice]
@@ -129,36 +146,63 @@ def pack_rows(design: Design, cell: Ints) -> Rows:
     )
 
 
-def pack_columns(design: Design, cell: Ints) -> Columns:
+def pack_columns(design: Design) -> Columns:
     hierarchy = design.hierarchy
-    columns, groupings = hierarchy.columns, hierarchy.groupings
-    first_rows = np.flatnonzero(np.diff(cell, prepend=-1))
-    cells = padded(len(first_rows))
-    keys = [(column.terms, column.term, column.centre) for column in columns]
-    by_key = dict(zip(keys, columns, strict=True))
-    distinct = list(by_key)
-    covariate, level = aligned_zeros((len(distinct), cells)), np.zeros((len(groupings), cells), np.int64)
-    for values, column in zip(covariate, by_key.values(), strict=True):
-        values[: len(first_rows)] = column.covariate[first_rows] - column.centre
-    for codes, grouping in zip(level, groupings, strict=True):
-        codes[: len(first_rows)] = grouping.level[first_rows]
-
-    levels = [len(column.grouping.levels) if column.grouping else 1 for column in columns]
+    levels = [len(column.grouping.levels) if column.grouping else 1 for column in hierarchy.columns]
     population = len(hierarchy.population)
     correlations = sum(math.comb(len(family.columns), 2) for family in hierarchy.families)
     return Columns(
         population=population,
         varying=len(hierarchy.varying),
-        parameter=_ints([design.rule.index(column.parameter) for column in columns]),
         levels=_ints(levels),
-        first_position=_ints([*range(population), *(len(columns) + correlations + _starts(levels[population:]))]),
+        first_position=_ints([*range(population), *(len(levels) + correlations + _starts(levels[population:]))]),
         first_coefficient=_starts([padded(count) for count in levels]),
+    )
+
+
+def _pack_formulas(design: Design, first_coefficient: Ints, first_rows: Ints) -> Formulas:
+    """`first_rows` has the design's row for each cell."""
+    hierarchy = design.hierarchy
+    columns, groupings, cells = hierarchy.columns, [None, *hierarchy.groupings], padded(len(first_rows))
+    keys = [(column.terms, column.term, column.centre) for column in columns]
+    by_key = dict(zip(keys, columns, strict=True))
+    distinct, covariate = list(by_key), aligned_zeros((len(by_key), cells))
+    for values, column in zip(covariate, by_key.values(), strict=True):
+        values[: len(first_rows)] = column.covariate[first_rows] - column.centre
+
+    rows = np.pad(first_rows, (0, cells - len(first_rows)), "edge")
+    level = _ints([each.level[rows] if each else 0 * rows for each in groupings])
+    skipped = level.min(axis=1) // WIDTH * WIDTH
+    level -= skipped[:, None]
+    by_vector, used = level.reshape(-1, WIDTH), level.max(axis=1) + 1
+    grouping = _ints([groupings.index(column.grouping) for column in columns])
+    return Formulas(
+        columns=len(columns),
+        parameter=_ints([design.rule.index(column.parameter) for column in columns]),
+        first_coefficient=first_coefficient[:-1] + skipped[grouping],
+        first_gradient=_starts([padded(count) for count in used[grouping]]),
         first_covariate=_ints([distinct.index(key) * cells for key in keys]),
-        first_level=_ints([groupings.index(column.grouping) * cells if column.grouping else 0 for column in columns]),
+        first_level=grouping * cells,
         covariate=covariate,
         level=level,
+        shared_level=np.where(np.ptp(by_vector, axis=1) == 0, by_vector[:, 0], MIXED),
         offset=np.array([hierarchy.fixed.get(name, 0.0) for name in design.rule.names]),
     )
+
+
+def pack_parts(design: Design, columns: Columns) -> list[tuple[Rows, Formulas]]:
+    """Runs of whole individuals, with about equal rows. A power of two of them shares out evenly on most machines."""
+    data, cell = design.data, cell_of_rows(design)
+    count = min(MOST_PARTS, 2 ** int(math.log2(max(1, len(data) / LEAST_PART_ROWS))))
+    edges = np.unique(np.searchsorted(data.first_row, np.linspace(0, len(data), count + 1)))
+    parts = []
+    for first, end in itertools.pairwise(edges):
+        rows = np.arange(data.first_row[first], data.first_row[end])
+        own_cell = cell[rows] - cell[rows[0]]
+        first_rows = rows[np.flatnonzero(np.diff(own_cell, prepend=-1))]
+        packed = _pack_rows(design, data.take(rows), design.evidence.take(rows), design.initial[first:end], own_cell)
+        parts.append((packed, _pack_formulas(design, columns.first_coefficient, first_rows)))
+    return parts
 
 
 def pack_priors(design: Design) -> Priors:
@@ -179,7 +223,7 @@ def pack_priors(design: Design) -> Priors:
     )
 
 
-def row_scratch(rows: Rows) -> RowScratch:
+def _row_scratch(rows: Rows) -> RowScratch:
     slots = np.diff(rows.first_slot)
     by_span = int(np.diff(rows.first_span).max()) * rows.parameters * WIDTH
     blocks = np.diff(rows.first_block)
@@ -200,6 +244,12 @@ def row_scratch(rows: Rows) -> RowScratch:
         other_options=options,
         agreeing_demonstrators=agreeing,
         other_demonstrators=demonstrators,
+    )
+
+
+def with_scratch(rows: Rows, formulas: Formulas) -> Part:
+    return Part(
+        rows, formulas, _row_scratch(rows), aligned_zeros(WIDTH), aligned_zeros(int(formulas.first_gradient[-1]))
     )
 
 

@@ -2,11 +2,14 @@
 
 import ctypes
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from koshima.arrays import Floats
+from koshima.compiled.crews import new_crew, staffed
 from koshima.compiled.jit import callback
 from koshima.compiled.records import Packed, aligned_zeros
 from koshima.learning import packing
@@ -38,9 +41,8 @@ class Posterior:
 
     def __init__(self, design: Design) -> None:
         self.design = design
-        self.cell = packing.cell_of_rows(design)
-        self.rows = packing.pack_rows(design, self.cell)
-        self.columns = packing.pack_columns(design, self.cell)
+        self.columns = packing.pack_columns(design)
+        self.parts = packing.pack_parts(design, self.columns)
         self.priors = packing.pack_priors(design)
         self.size = int(self.columns.first_position[-1])
 
@@ -52,18 +54,20 @@ class Posterior:
 
 
 class Density:
-    """A posterior in one geometry, with the working space for one thread."""
+    """A posterior in one geometry, with the working space for one chain."""
 
     def __init__(self, posterior: Posterior, geometry: Geometry, warmup: int = 0, draws: Floats | None = None) -> None:
         self.posterior = posterior
         draws = np.zeros((0, posterior.size)) if draws is None else draws
         self.scratch = packing.hierarchy_scratch(posterior.columns)
+        self._parts = [Packed(packing.with_scratch(*part)) for part in posterior.parts]
         self.target = Target(
-            posterior.rows,
+            len(self._parts),
+            np.array([part.address for part in self._parts]),
+            new_crew(len(self._parts)),
             posterior.columns,
             posterior.priors,
             geometry,
-            packing.row_scratch(posterior.rows),
             self.scratch,
             warmup,
             len(draws),
@@ -87,7 +91,15 @@ class Density:
 
     def likelihood(self) -> float:
         """At the scratch's coefficients, where it also leaves the gradient."""
-        return density.likelihood(self.packed.address)
+        return density.likelihood(self.packed.address, 0)
+
+    @contextmanager
+    def on_threads(self, threads: int) -> Iterator[None]:
+        """Inside the block, up to this many share each likelihood."""
+        if threads > 1:
+            self.likelihood()  # so that no helper is the first to load the kernel, and fails unseen
+        with staffed(self.target.crew, threads, functools.partial(density.likelihood, self.packed.address)):
+            yield
 
     def translate(self, position: Floats, other: "Density") -> Floats:
         """The position in this geometry that means what `position` does in the other."""

@@ -19,6 +19,7 @@ from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.summary import summarise
 from koshima.progress import Report
 from koshima.settings import check_range, checked_fields
+from koshima.sweeps.workers import thread_count
 
 MOST_STORED_VALUES = 500_000_000
 MOST_RUNS = 6
@@ -65,6 +66,11 @@ def prepare_for_threads() -> None:
         array_stats().psislw(np.linspace(0, 1, 100))
 
 
+def default_threads(chains: int) -> int:
+    """With fewer cores than chains, running them all at once still keeps every core busy to the end."""
+    return max(chains, thread_count(None))
+
+
 def stuck_chains(statistics: dict[str, Any]) -> Flags:
     """Chains that crawl, or that sit where the density is far below another's.
 
@@ -92,13 +98,15 @@ class _Chains:
         positions = np.empty((len(self._starts), tuning.draws, self._posterior.size))
         densities = [Density(self._posterior, self.density.target.geometry, tuning.warmup, each) for each in positions]
         seeds, stop = self._random.integers(2**63, size=len(densities)).tolist(), threading.Event()
+
+        def run_chain(density: Density, start: Floats, seed: int) -> dict[str, Any]:
+            with density.on_threads(max(1, self._threads // len(densities))):
+                return nuts.run_chain(density, start, tuning, seed, stop)
+
         self._report(stage, 0)
         with ThreadPoolExecutor(self._threads) as pool:
             try:
-                chains = [
-                    pool.submit(nuts.run_chain, density, start, tuning, seed, stop)
-                    for density, start, seed in zip(densities, self._starts, seeds, strict=True)
-                ]
+                chains = [pool.submit(run_chain, *each) for each in zip(densities, self._starts, seeds, strict=True)]
                 if meanwhile:
                     meanwhile()
                 while wait(chains, timeout=0.1).not_done:
@@ -115,7 +123,8 @@ class _Chains:
         ends = positions[:, -1].copy()
         ends[stuck] = self._random.choice(sound, stuck.sum())
         spread_out = sound[np.unique(np.linspace(0, len(sound) - 1, _GEOMETRY_DRAWS).astype(int))]
-        better = Density(self._posterior, learn_geometry(self.density, spread_out))
+        with self.density.on_threads(self._threads):
+            better = Density(self._posterior, learn_geometry(self.density, spread_out))
         self._starts = np.array([better.translate(end, self.density) for end in ends])
         self.density = better
 

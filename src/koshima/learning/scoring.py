@@ -12,7 +12,7 @@ from koshima.learning.diagnostics import array_stats
 from koshima.learning.draws import carried_over, flattened
 from koshima.learning.fitting import Fit, fit_design
 from koshima.learning.prediction import log_likelihoods
-from koshima.learning.sampling import Sampling
+from koshima.learning.sampling import Sampling, default_threads
 from koshima.progress import Report
 
 Method = Literal["loo", "waic", "individuals", "future"]
@@ -86,12 +86,12 @@ def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: 
     data, scores, doubtful, converged = fit.data, [], 0, True
     chosen = _folds(fit, method, folds, seed)
     for at, (kept, held) in enumerate(chosen):
-        settings = Sampling(**fit.settings)
+        settings, threads = Sampling(**fit.settings), default_threads(fit.settings["chains"])
 
         def report_fold(stage: str, finished: float, at: int = at) -> None:
             report(f"Refit {at + 1} of {len(chosen)}", (at + finished) / len(chosen))
 
-        refit = fit_design(Design(data.take(kept), fit.model), settings, seed + at, settings.chains, report_fold)
+        refit = fit_design(Design(data.take(kept), fit.model), settings, seed + at, threads, report_fold)
         converged &= refit.converged
         needed = held | (kept & np.isin(data.individual, data.individual[held]))
         design = refit.design.applied_to(data.take(needed))

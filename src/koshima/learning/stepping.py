@@ -126,9 +126,8 @@ def situations_in(design: Design, draws: Draws, per_row: int) -> Iterator[tuple[
     for rows in (slice(start, start + size) for start in range(0, len(data), size)):
         _, firsts, local = np.unique(cell[rows], return_index=True, return_inverse=True)
         value = parameter_values(design.rule, design.hierarchy, draws, rows.start + firsts)
-        evidence = Evidence(*(each[rows] for each in vars(design.evidence).values()))
         initial = design.initial[data.individual[rows]]
-        yield rows, Situations(value, local, local * 0, data.trial[rows] == 0, initial, evidence)
+        yield rows, Situations(value, local, local * 0, data.trial[rows] == 0, initial, design.evidence.take(rows))
 
 
 def along_observed(

@@ -1,4 +1,4 @@
-"""The log likelihood of all choices, and its gradient by the link-scale parameters of each cell.
+"""The log likelihood of some individuals' choices, and its gradient by the link-scale parameters of each cell.
 
     I = softmax(λ · A + ψ · [chosen last time])
     P = (1 − ε) · ((1 − γ) · I + γ · ((1 − κ) · S + κ · D)) + ε / K

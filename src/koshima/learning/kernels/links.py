@@ -1,7 +1,7 @@
 """From the link-scale parameters of cells to natural-scale lanes, and the gradient back again."""
 
 from koshima.compiled.jit import routine
-from koshima.compiled.lane_math import SAFE_EXPONENT, exp
+from koshima.compiled.lane_math import SAFE_EXPONENT, add_to, exp
 from koshima.compiled.lanes import WIDTH, broadcast, gather, load, maximum, minimum, store, total
 from koshima.learning.kernels.records import IDENTITY, LOG, Rows, RowScratch
 
@@ -15,6 +15,8 @@ def read_parameters(rows: Rows, scratch: RowScratch, first_span: int, spans: int
             start = parameter * rows.cells
             if cell == rows.span_cell[cells + WIDTH - 1]:
                 value = broadcast(scratch.linear[start + cell])
+            elif cell + WIDTH - 1 == rows.span_cell[cells + WIDTH - 1]:
+                value = load(scratch.linear, start + cell)
             else:
                 value = gather(scratch.linear, start, rows.span_cell, cells)
             at = (span * rows.parameters + parameter) * WIDTH
@@ -43,6 +45,8 @@ def write_gradient(rows: Rows, scratch: RowScratch, first_span: int, spans: int)
             start = parameter * rows.cells
             if cell == rows.span_cell[cells + WIDTH - 1]:
                 scratch.linear_gradient[start + cell] += total(gradient)
+            elif cell + WIDTH - 1 == rows.span_cell[cells + WIDTH - 1]:
+                add_to(scratch.linear_gradient, start + cell, gradient)
             else:
                 store(scratch.value_gradient, at, gradient)
                 for lane in range(WIDTH):

@@ -4,17 +4,18 @@ An individual's rows are cut into *blocks* of WIDTH, one row to a lane, and the 
 A *cell* is a run of one individual's rows with equal covariates. A *span* is a run of blocks whose
 lanes lie in the same cells. *Slots* are an individual's options, in the order in which their
 attractions part from the rest; the first slot stands for all that have not yet.
-A *column* is one term of one learning parameter's formula.
+A *column* is one term of one learning parameter's formula. A *part* is a run of whole individuals.
 """
 
 from typing import NamedTuple
 
 from koshima.arrays import Floats, Ints
+from koshima.compiled.crews import Crew
 from koshima.compiled.records import unpacker
 
 IDENTITY, LOG, LOGIT = range(3)
 SENSITIVITY, UPDATING = range(2)
-ABSENT = -1
+ABSENT = MIXED = -1
 
 
 class Pool(NamedTuple):
@@ -30,7 +31,7 @@ class Pool(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """The choices, and the fixed form of the learning rule."""
+    """The choices of one part, and the fixed form of the learning rule."""
 
     individuals: int
     options: int
@@ -65,18 +66,27 @@ class Rows(NamedTuple):
 
 
 class Columns(NamedTuple):
-    """The formulas. Population columns come first, then the varying ones, coarse groupings first."""
+    """Population columns come first, then the varying ones, coarse groupings first."""
 
     population: int
     varying: int
-    parameter: Ints  # [column]
     levels: Ints  # [column]: 1 for a population column
     first_position: Ints  # [column + 1]: where its levels start in the sampler's position
     first_coefficient: Ints  # [column + 1]: the same among the coefficients, which are padded
+
+
+class Formulas(NamedTuple):
+    """The columns on the cells of one part. Levels are counted from the first vector of them that the part uses."""
+
+    columns: int
+    parameter: Ints  # [column]
+    first_coefficient: Ints  # [column]
+    first_gradient: Ints  # [column + 1]: into `Part.gradient`
     first_covariate: Ints  # [column]: into `covariate`
     first_level: Ints  # [column]: into `level`
     covariate: Floats  # [distinct covariate, cell]
-    level: Ints  # [grouping, cell]
+    level: Ints  # [1 + grouping, cell]; the population is a grouping with one level
+    shared_level: Ints  # [1 + grouping, vector of cells]: the level of all eight, or MIXED
     offset: Floats  # [parameter]: the link-scale value of a fixed parameter, else 0
 
 
@@ -150,14 +160,25 @@ class HierarchyScratch(NamedTuple):
     factor_gradient: Floats  # [column, column]
 
 
+class Part(NamedTuple):
+    """All that one thread needs for its likelihood."""
+
+    rows: Rows
+    formulas: Formulas
+    scratch: RowScratch
+    value: Floats  # [1]
+    gradient: Floats  # by the coefficients that it uses
+
+
 class Target(NamedTuple):
     """All that one chain needs."""
 
-    rows: Rows
+    parts: int
+    part_address: Ints  # [part]
+    crew: Crew
     columns: Columns
     priors: Priors
     geometry: Geometry
-    row_scratch: RowScratch
     scratch: HierarchyScratch
     warmup: int
     kept: int
@@ -165,4 +186,4 @@ class Target(NamedTuple):
     draws: Floats  # [kept, position]
 
 
-unpack_target = unpacker(Target)
+unpack_part, unpack_target = unpacker(Part), unpacker(Target)
