@@ -29,7 +29,7 @@ def machine():
     return f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}"
 
 
-def run(*arguments, **environment):
+def run(*arguments, statuses=(0,), **environment):
     """A whole Python process, from start to exit."""
     environment = os.environ | {name: str(value) for name, value in environment.items()}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
@@ -43,7 +43,7 @@ def run(*arguments, **environment):
         result = Run(
             seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, output.read(), errors.read()
         )
-    if process.returncode:
+    if process.returncode not in statuses:
         raise RuntimeError(f"{arguments} failed:\n{result.output}{result.errors}")
     return result
 

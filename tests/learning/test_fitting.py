@@ -1,5 +1,6 @@
 import json
 import pickle
+import threading
 import warnings
 
 import numpy as np
@@ -10,8 +11,10 @@ import xarray as xr
 from field_studies import assert_agrees
 
 import koshima as ks
-from koshima.learning import packing, sampling
+from koshima.learning import mending, nuts, packing, sampling
 from koshima.learning.demo import demo_truth
+from koshima.learning.diagnostics import judge, mixing
+from koshima.learning.posterior import Density, Draws, Posterior
 
 
 def quiet_fit(data, model=None, **settings):
@@ -184,6 +187,40 @@ def test_a_stuck_chain_is_restarted(demo_frame, read_demo, monkeypatch):
     monkeypatch.setattr(sampling.nuts, "run_chain", stall_once)
     fit = quiet_fit(read_demo(demo_frame), ks.Model(formulas={"default": "1"}), threads=1)
     assert fit.converged and fit.verdict.mended == ("restarted 1 stuck chain",)
+
+
+def test_longer_chains_are_thinned_to_hold_memory_flat(demo_frame, read_demo, monkeypatch):
+    monkeypatch.setattr(mending, "MOST_MENDED_VALUES", 0)
+    with pytest.warns(ks.ConvergenceWarning, match="80 a chain, keeping one in 8"):
+        fit = quiet_fit(read_demo(demo_frame), draws=10)
+    assert fit.trace.posterior.sizes["draw"] == fit.trace.sample_stats.sizes["draw"] == 10
+
+
+def test_thinning_keeps_the_same_chain_and_every_divergence(demo_fit):
+    posterior, found = Posterior(demo_fit.design), {}
+    for thin in (1, 3):
+        tuning, positions = nuts.Tuning(30, 60 // thin, 0.5, 6, thin), np.zeros((60 // thin, posterior.size))
+        density = Density(posterior, posterior.plain_geometry(), tuning.warmup, thin, positions)
+        found[thin] = positions, nuts.run_chain(density, np.zeros(posterior.size), tuning, 1, threading.Event())
+    np.testing.assert_array_equal(found[3][0], found[1][0][2::3])
+    np.testing.assert_array_equal(found[3][1]["lp"], found[1][1]["lp"][2::3])
+    assert found[3][1]["n_steps"].sum() == found[1][1]["n_steps"].sum()
+    assert nuts.thinned({"diverging": np.array([True, False, False, False])}, 2)["diverging"].tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("apart", "words"), [(slice(400), "still settling"), (slice(None), None), (slice(-60, None), "drew more")]
+)
+def test_the_remedy_depends_on_when_a_chain_was_apart(apart, words):
+    """A chain that stays in another mode, or that wanders off late, is never taken for warm-up."""
+    values = np.random.default_rng(1).normal(size=(4, 1000, 1))
+    values[0, apart] += 8
+    summary = mixing(values).assign(parameter="a", term="b")
+    verdict = judge(summary, values[..., :0], dict.fromkeys(("diverging", "reached_max_treedepth"), np.zeros(4000)), ())
+    draws = Draws(values, *[values[..., :0]] * 3)
+    remedy = mending.remedy_for(nuts.Tuning(200, 1000, 0.85, 10), draws, verdict, np.zeros(4, bool), 1000)
+    assert not verdict.converged
+    assert words in remedy.words if words else remedy is None
 
 
 def test_mending_is_bounded_and_failure_is_marked(demo_frame, read_demo):

@@ -56,8 +56,9 @@ def worst_plain_r_hat(draws: Floats) -> float:
     """Without ranks, which is quick enough for every individual effect."""
     if draws.shape[0] < 2 or draws.shape[2] == 0:
         return 1.0
+    blocks = np.array_split(np.moveaxis(draws, -1, 0), min(draws.shape[2], 1 + draws.size // 10**6))  # to save memory
     with np.errstate(all="ignore"):
-        return float(np.max(array_stats().rhat(np.moveaxis(draws, -1, 0), method="identity")))
+        return float(np.max([np.max(array_stats().rhat(block, method="identity")) for block in blocks]))
 
 
 @dataclass(frozen=True)

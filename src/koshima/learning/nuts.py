@@ -38,6 +38,27 @@ class Tuning:
     draws: int
     target_accept: float
     most_depth: int
+    thin: int = 1  # how many are made for each of the `draws` that is kept
+
+    @property
+    def length(self) -> int:
+        return self.draws * self.thin
+
+
+def thinned(statistics: dict[str, Any], thin: int) -> dict[str, Any]:
+    """Those of the last in every `thin` draws, along the last axis. No divergence is lost."""
+
+    def reduced(name: str, values: Any) -> Any:
+        groups = values[..., : values.shape[-1] // thin * thin].reshape(*values.shape[:-1], -1, thin)
+        return (
+            groups.any(axis=-1)
+            if values.dtype == bool
+            else groups.sum(axis=-1)
+            if name == "n_steps"
+            else groups[..., -1]
+        )
+
+    return {name: reduced(name, values) for name, values in statistics.items()}
 
 
 @functools.cache
@@ -95,7 +116,7 @@ def run_chain(density: Density, start: Floats, tuning: Tuning, seed: int, stop: 
         cores=1,
         seed=seed,
         tune=tuning.warmup,
-        draws=tuning.draws,
+        draws=tuning.length,
         target_accept=tuning.target_accept,
         maxdepth=tuning.most_depth,
         progress_bar=False,
@@ -107,9 +128,12 @@ def run_chain(density: Density, start: Floats, tuning: Tuning, seed: int, stop: 
             trace = sampler.wait(timeout=0.1)
         except TimeoutError:
             continue
-        if density.target.drawn[0] != tuning.warmup + tuning.draws:
+        if density.target.drawn[0] != tuning.warmup + tuning.length:
             raise RuntimeError("nutpie did not report each draw exactly once.")
         statistics = trace.get_arrow_trace()[1][0]
-        return {ours: np.array(statistics[theirs].to_pylist()[tuning.warmup :]) for theirs, ours in _STATISTICS.items()}
+        found = {
+            ours: np.array(statistics[theirs].to_pylist()[tuning.warmup :]) for theirs, ours in _STATISTICS.items()
+        }
+        return thinned(found, tuning.thin)
     sampler.cancel()
     raise Stopped

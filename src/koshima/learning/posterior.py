@@ -56,7 +56,9 @@ class Posterior:
 class Density:
     """A posterior in one geometry, with the working space for one chain."""
 
-    def __init__(self, posterior: Posterior, geometry: Geometry, warmup: int = 0, draws: Floats | None = None) -> None:
+    def __init__(
+        self, posterior: Posterior, geometry: Geometry, warmup: int = 0, thin: int = 1, draws: Floats | None = None
+    ) -> None:
         self.posterior = posterior
         draws = np.zeros((0, posterior.size)) if draws is None else draws
         self.scratch = packing.hierarchy_scratch(posterior.columns)
@@ -70,6 +72,7 @@ class Density:
             geometry,
             self.scratch,
             warmup,
+            thin,
             len(draws),
             np.zeros(1, np.int64),
             draws,

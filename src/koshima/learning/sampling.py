@@ -14,6 +14,7 @@ from koshima.errors import InputError
 from koshima.learning import nuts
 from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, array_stats, judge
 from koshima.learning.geometry import learn_geometry
+from koshima.learning.mending import remedy_for, stuck_chains
 from koshima.learning.nuts import Tuning
 from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.summary import summarise
@@ -23,8 +24,6 @@ from koshima.sweeps.workers import thread_count
 
 MOST_STORED_VALUES = 500_000_000
 MOST_RUNS = 6
-MOST_DRAWS_FACTOR = 8
-ACCEPTANCE_STEPS = (0.95, 0.99, 0.998)
 MOST_DEPTH = 10
 
 _PILOTS = (Tuning(40, 10, 0.8, 5), Tuning(40, 30, 0.8, 6))
@@ -71,17 +70,6 @@ def default_threads(chains: int) -> int:
     return max(chains, thread_count(None))
 
 
-def stuck_chains(statistics: dict[str, Any]) -> Flags:
-    """Chains that crawl, or that sit where the density is far below another's.
-
-    A chain in a rival mode of like height is not stuck: R-hat must report it.
-    """
-    step, density = np.median(statistics["step_size"], axis=1), np.median(statistics["lp"], axis=1)
-    best = density.argmax()
-    far_below = density < density[best] - 20 - 6 * statistics["lp"][best].std()
-    return np.asarray(far_below | (step < step[~far_below].max() / 20))
-
-
 class _Chains:
     """The chains' positions, in the geometry learned so far."""
 
@@ -96,7 +84,10 @@ class _Chains:
         self, stage: str, tuning: Tuning, meanwhile: Callable[[], object] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         positions = np.empty((len(self._starts), tuning.draws, self._posterior.size))
-        densities = [Density(self._posterior, self.density.target.geometry, tuning.warmup, each) for each in positions]
+        densities = [
+            Density(self._posterior, self.density.target.geometry, tuning.warmup, tuning.thin, each)
+            for each in positions
+        ]
         seeds, stop = self._random.integers(2**63, size=len(densities)).tolist(), threading.Event()
 
         def run_chain(density: Density, start: Floats, seed: int) -> dict[str, Any]:
@@ -111,7 +102,7 @@ class _Chains:
                     meanwhile()
                 while wait(chains, timeout=0.1).not_done:
                     drawn = np.mean([density.target.drawn for density in densities])
-                    self._report(stage, float(drawn) / (tuning.warmup + tuning.draws))
+                    self._report(stage, float(drawn) / (tuning.warmup + tuning.length))
                 results = [chain.result() for chain in chains]
             finally:
                 stop.set()
@@ -129,24 +120,22 @@ class _Chains:
         self.density = better
 
 
-def _mended(tuning: Tuning, verdict: Verdict, stuck: Flags, most_draws: int) -> tuple[Tuning, str] | None:
-    """What to try next, and the words for it."""
-    if stuck.any():
-        return replace(
-            tuning, warmup=2 * tuning.warmup
-        ), f"restarted {stuck.sum()} stuck chain{'s' * (int(stuck.sum()) > 1)}"
-    if verdict.divergences:
-        higher = next((step for step in ACCEPTANCE_STEPS if step > tuning.target_accept), None)
-        if higher is None:
-            return None
-        return replace(tuning, target_accept=higher), f"took smaller steps (acceptance target {higher})"
-    draws = min(most_draws, tuning.draws * (4 if verdict.ess < 200 or verdict.r_hat > 1.03 else 2))
-    return (replace(tuning, draws=draws), f"drew more ({draws:,} a chain)") if draws > tuning.draws else None
+def _joined(earlier: Sample, draws: Draws, statistics: dict[str, Any], thin: int) -> tuple[Draws, dict[str, Any]]:
+    step = thin // earlier.tuning.thin
+    before = nuts.thinned(earlier.statistics, step)
+    return (
+        Draws(
+            *(
+                np.concatenate([old[:, step - 1 :: step], new], axis=1)
+                for old, new in zip(earlier.draws, draws, strict=True)
+            )
+        ),
+        {name: np.hstack([before[name], each]) for name, each in statistics.items()},
+    )
 
 
 def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, report: Report) -> Sample:
-    most_draws = min(MOST_STORED_VALUES // (settings.chains * posterior.size), MOST_DRAWS_FACTOR * settings.draws)
-    if settings.draws > most_draws:
+    if settings.chains * settings.draws * posterior.size > MOST_STORED_VALUES:
         raise InputError(
             f"{settings.chains} chains of {settings.draws:,} draws of {posterior.size:,} unknowns is more than the "
             f"limit of {MOST_STORED_VALUES:,} values. Use fewer draws, or fewer varying effects."
@@ -162,21 +151,18 @@ def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, re
     kept: Sample | None = None
     while True:
         stage = f"Sampling again, run {len(mended) + 1} of at most {MOST_RUNS}" if mended else "Sampling"
-        more = replace(tuning, draws=tuning.draws - len(kept.draws.sd[0])) if kept else tuning
+        more = replace(tuning, draws=tuning.draws - kept.tuning.length // tuning.thin) if kept else tuning
         positions, statistics = chains.run(stage, more, meanwhile=array_stats)
-        thinned, stuck = (positions[:, :: max(1, more.draws // _GEOMETRY_DRAWS)].copy(), stuck_chains(statistics))
+        spread_out, stuck = positions[:, :: max(1, more.draws // _GEOMETRY_DRAWS)].copy(), stuck_chains(statistics)
         draws = chains.density.constrain(positions)
         if kept:
-            draws = Draws(*(np.concatenate(parts, axis=1) for parts in zip(kept.draws, draws, strict=True)))
-            statistics = {name: np.hstack([kept.statistics[name], each]) for name, each in statistics.items()}
+            draws, statistics = _joined(kept, draws, statistics, tuning.thin)
         summary = summarise(posterior.design, draws.coefficient, draws.sd, DEFAULT_INTERVAL)
         result = Sample(draws, statistics, summary, judge(summary, draws.effect, statistics, mended), tuning)
         may_mend = settings.mend and not result.verdict.converged and len(mended) + 1 < MOST_RUNS
-        remedy = _mended(tuning, result.verdict, stuck, most_draws) if may_mend else None
+        remedy = remedy_for(tuning, draws, result.verdict, stuck, settings.draws) if may_mend else None
         if remedy is None:
             return result
-        # Draws that are sound, only too few, are added to. Any others are thrown away.
-        kept = result if remedy[0].draws > tuning.draws else None
-        tuning, mended = remedy[0], (*mended, remedy[1])
+        tuning, mended, kept = remedy.tuning, (*mended, remedy.words), result if remedy.keeps_draws else None
         del positions, draws, result  # before the next run takes as much again
-        chains.learn(thinned, stuck)
+        chains.learn(spread_out, stuck)

@@ -77,14 +77,15 @@ def methods(fit: Fit) -> str:
     versions, run = (json.loads(fit.trace.attrs[name]) for name in ("versions", "last_run"))
     varying = f", with effects varying by {' and by '.join(each.name for each in groupings)}" * bool(groupings)
     scaling = " Each cue was divided by its largest absolute value." * bool(data.scale_cues and fit.design.divisors)
+    thinning = f" (one in {run.get('thin')} of those made)" * (run.get("thin", 1) > 1)
     return (
         f"We fitted a Bayesian experience-weighted attraction model (Barrett, McElreath & Perry 2017) to {len(data):,} "
         f"choices among {len(data.options)} options by {len(data.individuals):,} individuals{varying}.{scaling} "
         "We sampled the posterior with the No-U-Turn sampler (Hoffman & Gelman 2014), using "
         f"koshima {versions['koshima']}, nutpie {versions['nutpie']} and Python {versions['python']}: "
-        f"{fit.settings['chains']} chains of {run['draws']:,} draws after warm-up, with an acceptance target of "
-        f"{run['target_accept']} and seed {fit.seed}. The largest rank-normalised R-hat of a population parameter was "
-        f"{verdict.r_hat:.3f}, the smallest bulk or tail effective sample size was {verdict.ess:,.0f} "
+        f"{fit.settings['chains']} chains of {run['draws']:,} draws after warm-up{thinning}, with an acceptance "
+        f"target of {run['target_accept']} and seed {fit.seed}. The largest rank-normalised R-hat of a population "
+        f"parameter was {verdict.r_hat:.3f}, the smallest bulk or tail effective sample size was {verdict.ess:,.0f} "
         f"(Vehtari et al. 2021), and {verdict.divergences:,} transitions diverged"
         f"{'' if verdict.converged else ', so the fit did NOT converge'}. We assessed sensitivity to the priors by "
         "power scaling (Kallioinen et al. 2024). We report posterior means with central "

@@ -38,7 +38,7 @@ def log_density(size: int, position: Floats, gradient: Floats, result: Floats, a
 def keep_draw(size: int, _: int, position: Floats, stored: Floats, address: int) -> int:
     """Count a draw and write it to `Target.draws`. The sampler itself stores one number, the count."""
     target = unpack_target(address)
-    draw = target.drawn[0] - target.warmup
+    draw = (target.drawn[0] - target.warmup) // target.thin
     if 0 <= draw < target.kept:
         for at in range(size):
             target.draws[draw * size + at] = position[at]

@@ -181,6 +181,7 @@ class Target(NamedTuple):
     geometry: Geometry
     scratch: HierarchyScratch
     warmup: int
+    thin: int  # the last of every so many draws is kept
     kept: int
     drawn: Ints  # [1]: how many draws the chain has made, warm-up included
     draws: Floats  # [kept, position]
