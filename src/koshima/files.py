@@ -1,8 +1,10 @@
 """Read text, and write files whole or not at all."""
 
+import glob
 import io
 import os
 import re
+import time
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 Content = str | Callable[[io.IOBase], object]
 
+_SECONDS_UNTIL_ABANDONED = 600
 _FORMULA_START = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@])")
 
 
@@ -60,6 +63,14 @@ def write_files(writers: Mapping[Path, Content]) -> None:
         for temporary in partial.values():
             with suppress(OSError):
                 temporary.unlink()
+
+
+def remove_leftovers(path: Path) -> None:
+    """Of earlier writes to this path that were killed. A file that has grown lately may be another run's."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
+        with suppress(OSError):
+            if time.time() - leftover.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                leftover.unlink()
 
 
 def check_writable(folder: Path) -> None:

@@ -8,10 +8,8 @@ from cyclopts import App, Group, Parameter
 
 from koshima import __version__
 from koshima.cli import analysis, fitting, planning, studies, urns
+from koshima.cli.terminal import BAD_INPUT, INTERRUPTED
 from koshima.errors import InputError
-
-BAD_INPUT, INTERRUPTED = 2, 130
-
 
 app = App(
     name="koshima",

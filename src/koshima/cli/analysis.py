@@ -1,14 +1,12 @@
 """Commands that compare fits and report on them."""
 
 import re
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import koshima as ks
-from koshima.cli.fitting import NOT_CONVERGED
-from koshima.cli.terminal import console, print_table
-from koshima.errors import ConvergenceWarning, InputError
+from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
+from koshima.errors import InputError
 from koshima.files import check_writable, csv_text, write_files
 
 if TYPE_CHECKING:
@@ -92,7 +90,7 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None) -> int:
 
     check_writable(out)
     read = ks.read_study(study)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the table says so
+    with verdicts_printed():
         result = ks.ladder(read.data, read.model, seed=seed, **read.sampling)
     for name, fitted in result.fits.items():
         fitted.save_folder(out / re.sub(r"[^\w.]", "-", name))

@@ -1,27 +1,30 @@
 """Commands that fit models."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import koshima as ks
-from koshima.errors import ConvergenceWarning
+from koshima.cli.terminal import NOT_CONVERGED, console, verdicts_printed
+from koshima.files import check_writable
 
 if TYPE_CHECKING:
+    from koshima.cli.printing import Truth
     from koshima.learning.fitting import Fit
 
-NOT_CONVERGED = 3
 
-
-def _fit_and_save(study: Path, out: Path, **settings: Any) -> "Fit":
-    from koshima.files import check_writable
+def _fit_and_save(study: Path, out: Path, truth: "Truth | None", **settings: Any) -> "Fit":
+    from koshima.cli.printing import print_fit
 
     check_writable(out)
     read = ks.read_study(study)
     given = {name: value for name, value in settings.items() if value is not None}
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the verdict is printed
+    with verdicts_printed():
         fitted = ks.fit(read.data, read.model, **(read.sampling | given))
-    fitted.save_folder(out)
+    try:
+        fitted.save_folder(out)
+    finally:  # if the disk is full, the estimates and their seed are still shown
+        print_fit(fitted, truth)
+    console.print(f"Wrote fit.nc, summary.csv and individuals.csv in {out}.", soft_wrap=True)
     return fitted
 
 
@@ -61,11 +64,8 @@ def fit(
     threads
         By default all cores. It never changes the result.
     """
-    from koshima.cli.printing import print_fit
-
     settings = {"chains": chains, "draws": draws, "warmup": warmup, "target_accept": target_accept, "mend": mend}
-    fitted = _fit_and_save(study, out, seed=seed, threads=threads, **settings)
-    print_fit(fitted, out)
+    fitted = _fit_and_save(study, out, None, seed=seed, threads=threads, **settings)
     return 0 if fitted.converged else NOT_CONVERGED
 
 
@@ -79,12 +79,10 @@ def demo(*, out: Path = Path("koshima-demo"), seed: int = 1) -> int:
     seed
         Of the sampler.
     """
-    from koshima.cli.printing import print_fit
     from koshima.learning.demo import DEMO_STUDY, demo_truth
 
-    fitted = _fit_and_save(DEMO_STUDY, out, seed=seed)
     print("These data are SIMULATED, so the true values are known. To fit your own, copy and edit")
     print(f"{DEMO_STUDY}\n")
-    print_fit(fitted, out, demo_truth())
+    fitted = _fit_and_save(DEMO_STUDY, out, demo_truth(), seed=seed)
     print(f"Open {ks.report(fitted)} for the whole analysis.")
     return 0 if fitted.converged else NOT_CONVERGED

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 import koshima as ks
-from koshima.cli.fitting import NOT_CONVERGED
-from koshima.cli.terminal import console, print_table
+from koshima.cli.terminal import NOT_CONVERGED, console, print_table
 from koshima.figures import number
 from koshima.files import check_writable, csv_text, write_files
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 
 from koshima.cli.terminal import console, print_table
 from koshima.figures import interval, number
@@ -11,8 +10,10 @@ from koshima.learning.fitting import Fit
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.summary import TYPICAL
 
+Truth = Mapping[tuple[str, str], float]
 
-def print_fit(fit: Fit, out: Path, truth: Mapping[tuple[str, str], float] | None = None) -> None:
+
+def print_fit(fit: Fit, truth: Truth | None) -> None:
     console.print("\n".join([repr(fit.data), *fit.design.notes]))
     headings = ["true"] * bool(truth) + ["mean", f"{DEFAULT_INTERVAL:.0%} interval"]
     typical, effects, medians = [], [], fit.individuals().groupby("parameter")["median"]
@@ -30,4 +31,4 @@ def print_fit(fit: Fit, out: Path, truth: Mapping[tuple[str, str], float] | None
     )
     print_table("Effects of covariates, and spread", ["parameter", "term", "scale"], headings, effects)
     console.print(f"\n{fit.verdict}", style="green" if fit.converged else "bold red")
-    console.print(f"Seed {fit.seed}. Wrote fit.nc, summary.csv and individuals.csv in {out}.", soft_wrap=True)
+    console.print(f"Seed {fit.seed}.")

@@ -1,11 +1,12 @@
 """Commands that prepare and examine a study."""
 
-import warnings
 from pathlib import Path
 
 import koshima as ks
-from koshima.cli.fitting import NOT_CONVERGED
-from koshima.errors import ConvergenceWarning, InputError
+from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
+from koshima.errors import InputError
+from koshima.figures import interval, number
+from koshima.files import check_writable, csv_text, write_files
 
 
 def check(study: Path, /) -> None:
@@ -39,7 +40,6 @@ def cues(study: Path, /, *, out: Path) -> None:
         The CSV file to write.
     """
     from koshima.data.cues import cue_table
-    from koshima.files import csv_text, write_files
 
     read = ks.read_study(study)
     if out.exists() and any(out.samefile(path) for path in read.files):
@@ -81,14 +81,11 @@ def windows(study: Path, /, *window: str, out: Path | None = None, seed: int | N
     seed
         Gives the same result again. By default a fresh one.
     """
-    from koshima.cli.terminal import console, print_table
-    from koshima.figures import interval, number
-    from koshima.files import check_writable, csv_text, write_files
     from koshima.learning.diagnostics import DEFAULT_INTERVAL
 
     if out:
         check_writable(out.parent)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the conclusion says so
+    with verdicts_printed():
         comparison = ks.compare_windows(study, window, seed=seed)
     first = next(iter(comparison.fits.values()))
     console.print("\n".join([repr(first.data), *first.data.notes]))

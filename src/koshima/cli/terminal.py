@@ -1,13 +1,24 @@
-"""Tables for the terminal."""
+"""How commands speak to the terminal."""
 
+import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from koshima.errors import ConvergenceWarning
+
+BAD_INPUT, NOT_CONVERGED, INTERRUPTED = 2, 3, 130
+
 # Users' names are text, never markup.
 console = Console(markup=False, highlight=False, emoji=False)
+
+
+def verdicts_printed() -> AbstractContextManager[object]:
+    """For fits whose failure the command reports itself, and so needs no warning of."""
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
 
 
 def print_table(title: str, names: Sequence[str], headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -15,6 +15,7 @@ from numba import types
 from koshima.arrays import Ints
 from koshima.compiled.jit import inline
 
+_TRIES_BEFORE_SLEEP = 20_000  # some tenths of a millisecond, which is as long as waking can take
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
 _release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
 
@@ -39,6 +40,14 @@ def new_crew(most_threads: int) -> Crew:
 
 
 @inline
+def _pass(lock: int) -> None:
+    for _ in range(_TRIES_BEFORE_SLEEP):
+        if _acquire(lock, 0):
+            return
+    _acquire(lock, 1)
+
+
+@inline
 def start_helpers(crew: Crew) -> None:
     for thread in range(1, crew.threads[0]):
         _release(crew.start[thread])
@@ -47,13 +56,13 @@ def start_helpers(crew: Crew) -> None:
 @inline
 def await_helpers(crew: Crew) -> None:
     for thread in range(1, crew.threads[0]):
-        _acquire(crew.finish[thread], 1)
+        _pass(crew.finish[thread])
 
 
 @inline
 def await_work(crew: Crew, thread: int) -> bool:
     """False when the helper is dismissed."""
-    _acquire(crew.start[thread], 1)
+    _pass(crew.start[thread])
     return bool(thread < crew.threads[0])
 
 

@@ -1,41 +1,36 @@
-"""Numba's decorators with this project's settings, and a disk cache that cannot go stale."""
+"""Numba's decorators with this project's settings."""
 
 import functools
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.ccallback import CFunc
+from numba.core.sigutils import normalize_signature
 from numba.extending import intrinsic as numba_intrinsic
+
+from koshima.compiled.cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _INTERNAL = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-@functools.cache
-def _source_digest(folder: Path) -> str:
-    files = sorted([*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")])
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-
-
-def _keyed_by_source(function: Function) -> Function:
-    # Numba watches only a function's own file, and so would miss a change to one that it calls.
-    function.__qualname__ += "_" + _source_digest(Path(function.__code__.co_filename).parent)
-    return function
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It may call into its own folder and this one."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(_keyed_by_source(function)))
+    cache, compiled = DiskCache(function), numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = cache
+    return cast(Function, compiled)
 
 
 def callback(signature: str, function: Callable[..., int]) -> Any:
     """Compile a function that foreign code calls through a C pointer."""
-    return numba.cfunc(signature, cache=True, error_model="numpy")(_keyed_by_source(function))
+    cache, compiled = DiskCache(function), CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
+    compiled._cache = cache
+    compiled.compile()
+    return compiled
 
 
 def routine(function: Function) -> Function:

@@ -36,7 +36,7 @@ def read_table(source: Any, wanted: Sequence[str], spelling: Spelling) -> Table:
     if suffix in _SPREADSHEETS:
         return _read_spreadsheet(path, wanted, spelling)
     if suffix in (".parquet", ".pq"):
-        return frame_table(_parsed(path, "Parquet", pd.read_parquet), str(path), spelling)
+        return _read_parquet(path, spelling)
     if suffix in (".rds", ".rda", ".rdata"):
         return _read_r(path, wanted, spelling)
     return _read_delimited(path, wanted, spelling)
@@ -48,6 +48,11 @@ def frame_table(frame: pd.DataFrame, source: str, spelling: Spelling) -> Table:
     return _table(list(frame.columns), frame, source, 1, spelling)
 
 
+def _check_rows(source: str | Path, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{source} has more rows than the limit of {MOST_ROWS:,}. Use a part of it.")
+
+
 def _table(
     header: Sequence[Any],
     cells: pd.DataFrame,
@@ -56,8 +61,7 @@ def _table(
     spelling: Spelling,
     semicolons: bool = False,
 ) -> Table:
-    if len(cells) > MOST_ROWS:
-        raise InputError(f"{source} has more rows than the limit of {MOST_ROWS:,}.")
+    _check_rows(source, len(cells))
     rows = np.arange(len(cells))
     index = pd.MultiIndex.from_product([[source], pd.RangeIndex(first_row, first_row + len(rows))])
     cells = cells.set_axis(index).set_axis(range(cells.shape[1]), axis=1)
@@ -93,6 +97,13 @@ def _parsed(path: Path, kind: str, parse: Callable[[Path], Any]) -> Any:
         return parse(path)
     except Exception as error:  # each library has its own ways to fail on a damaged file
         raise InputError(f"{path} cannot be read as {kind}: {error}. Save it again, or as CSV.") from None
+
+
+def _read_parquet(path: Path, spelling: Spelling) -> Table:
+    import pyarrow.parquet
+
+    _check_rows(path, _parsed(path, "Parquet", pyarrow.parquet.read_metadata).num_rows)
+    return frame_table(_parsed(path, "Parquet", pd.read_parquet), str(path), spelling)
 
 
 def _held(row: Iterable[Any], wanted: Sequence[str]) -> int:
@@ -177,14 +188,7 @@ def _only_match(path: Path, headers: Mapping[str, Sequence[Any]], wanted: Sequen
 
 
 def _read_spreadsheet(path: Path, wanted: Sequence[str], spelling: Spelling) -> Table:
-    from python_calamine import CalamineWorkbook
-
-    def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
-        with CalamineWorkbook.from_path(path) as book:
-            return {
-                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-                for name in book.sheet_names
-            }
+    from koshima.data.spreadsheets import read_sheets
 
     sheets = {name: rows for name, rows in _parsed(path, "a spreadsheet", read_sheets).items() if rows}
     starts = {name: _header_row(rows, wanted) for name, rows in sheets.items()}

@@ -14,7 +14,7 @@ import xarray as xr
 
 from koshima.data.choices import Choices
 from koshima.errors import ConvergenceWarning, InputError
-from koshima.files import check_readable, csv_text, write_files
+from koshima.files import Content, check_readable, csv_text, remove_leftovers, write_files
 from koshima.learning import trace as traces
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe, quantiles
@@ -24,9 +24,10 @@ from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
 from koshima.learning.posterior import Draws, Posterior
 from koshima.learning.prediction import log_likelihoods, predictions
-from koshima.learning.sampling import Sampling, default_threads, sample
+from koshima.learning.sampling import MOST_STORED_VALUES, Sampling, default_threads, sample
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR, log_priors, named, prior_sensitivity
 from koshima.learning.summary import summarise
+from koshima.netcdf import write_netcdf
 from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import AnyPath, check_range, checked
@@ -139,6 +140,9 @@ class Fit:
     def full_trace(self) -> xr.DataTree:
         """`trace`, with the groups log_likelihood and log_prior, which are large and quick to make."""
         posterior, draws = self.trace["posterior"].to_dataset(), self.draws
+        check_range(
+            "In a full trace, choices × draws", len(self.data) * draws.coefficient[..., 0].size, 0, MOST_STORED_VALUES
+        )
         pointwise = np.empty((len(self.data), posterior.sizes["chain"], posterior.sizes["draw"]))
         for rows, block in log_likelihoods(self.design, flattened(draws)):
             pointwise[rows] = block.reshape(-1, *pointwise.shape[1:])
@@ -151,11 +155,12 @@ class Fit:
         return trace
 
     def _write(self, file: IOBase) -> None:
-        self.trace.to_netcdf(file, engine="h5netcdf")
+        write_netcdf(self.trace, file)
 
     @checked
     def save(self, path: AnyPath) -> None:
         """Write the trace to a netCDF file."""
+        remove_leftovers(Path(path))
         write_files({Path(path): self._write})
         self.folder = Path(path).absolute().parent
 
@@ -163,7 +168,11 @@ class Fit:
     def save_folder(self, folder: AnyPath) -> None:
         """Write fit.nc, summary.csv and individuals.csv, and remove the report of any earlier fit."""
         tables = {"summary.csv": self.summary(), "individuals.csv": self.individuals()}
-        write_files({Path(folder, FIT_FILE): self._write} | {Path(folder, k): csv_text(v) for k, v in tables.items()})
+        files: dict[Path, Content] = {Path(folder, name): csv_text(table) for name, table in tables.items()}
+        files[Path(folder, FIT_FILE)] = self._write
+        for path in files:
+            remove_leftovers(path)
+        write_files(files)
         self.folder = Path(folder).absolute()
         stale = Path(folder, REPORT_FILE)
         if stale.is_file() and b"koshima report</title>" in stale.read_bytes()[:1000]:

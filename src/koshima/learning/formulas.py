@@ -18,6 +18,7 @@ from formulae.matrices import DesignMatrices
 from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
+from koshima.data.choices import MOST_VALUES
 from koshima.data.table import Table
 from koshima.errors import InputError, listing, shortened, suggestion
 
@@ -198,5 +199,6 @@ def _refuse_large(description: Any, frame: pd.DataFrame) -> None:
     widths = [
         [width(str(part.name), frozenset(part.var_names) & set(frame)) for part in term.components] for term in terms
     ]
-    if sum(np.prod(each, dtype=float) for each in widths) > MOST_TERMS:
-        raise InputError(f"it makes more than {MOST_TERMS} terms. Let a factor with many levels vary: (1 | factor).")
+    most = min(MOST_TERMS, MOST_VALUES // len(frame))
+    if sum(np.prod(each, dtype=float) for each in widths) > most:
+        raise InputError(f"it makes more than {most} terms. Let a factor with many levels vary: (1 | factor).")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from koshima.arrays import Floats, Ints
-from koshima.data.choices import MOST_OPTIONS, Name
+from koshima.data.choices import MOST_OPTIONS, Name, check_size
 from koshima.data.table import folded, label
 from koshima.errors import SettingError, suggestion
 from koshima.learning.distributions import parse_distribution
@@ -61,6 +61,7 @@ class Population:
             "Individuals and tutors × rounds", (self.individuals + tutors * self.groups) * self.rounds, 1, MOST_CHOICES
         )
         choices = self.individuals * self.rounds
+        check_size(choices, len(self.options), 1 + len(self.cues))
         check_range("Choices × watched", choices * min(self.watched, size + tutors), 0, MOST_SIGHTINGS)
         object.__setattr__(self, "network", checked_network(self.network, size, "individuals / groups"))
         if self.network == COMPLETE:

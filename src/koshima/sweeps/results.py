@@ -131,4 +131,5 @@ class Sweep:
 
 @checked
 def load_sweep(folder: AnyPath) -> Sweep:
+    """Open the folder of a finished sweep."""
     return Sweep(Store.open(Path(folder)))

@@ -12,6 +12,7 @@ import xarray as xr
 
 from koshima.errors import InputError
 from koshima.files import Content, csv_text, write_files
+from koshima.netcdf import write_netcdf
 from koshima.settings import AnyPath, checked
 from koshima.sweeps.intervals import mean_intervals, moments
 from koshima.urns.scenario import FixedArms, Scenario, scenario_from
@@ -59,7 +60,7 @@ def save(result: xr.Dataset, path: AnyPath) -> None:
 
     def write(file: IOBase) -> None:
         if path.suffix.lower() == ".nc":
-            result.to_netcdf(file, engine="h5netcdf")
+            write_netcdf(result, file)
         else:
             table = pyarrow.Table.from_pandas(tidy(result), preserve_index=False)
             pyarrow.parquet.write_table(table.replace_schema_metadata({"koshima": json.dumps(about)}), file)

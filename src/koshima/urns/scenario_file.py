@@ -23,6 +23,7 @@ def read_scenario_file(path: Path | None, overrides: Mapping[str, Any]) -> tuple
 
 @checked
 def read_scenario(path: AnyPath) -> Scenario | FixedArms:
+    """The scenario in a TOML file, without the keys that say how to run it."""
     return read_scenario_file(Path(path), {})[0]
 
 

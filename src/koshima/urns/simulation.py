@@ -27,7 +27,7 @@ class Arms(NamedTuple):
 
 
 class Simulation:
-    """With the same seed it is the first replicate of `run`, however it is stepped or read.
+    """One run to step, read and change. With the same seed it is the first replicate of `run`, however it is stepped.
 
     It keeps the latest `events` events, for `Simulation.events`.
     """
@@ -113,9 +113,11 @@ class Simulation:
         )
 
     def add_newton(self) -> None:
+        """Add a researcher who has a perfect theory."""
         self.change(**{NEWTON: True})
 
     def measures(self) -> dict[str, float]:
+        """Those that `run` records, as they are now."""
         return dict(zip(MEASURES, self._engine.measure().tolist(), strict=True))
 
     def researcher_columns(self) -> dict[str, Any]:
