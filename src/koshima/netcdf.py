@@ -44,6 +44,6 @@ def write_netcdf(content: xr.Dataset | xr.DataTree, file: Any) -> None:
     """To an empty binary file that is open to read and write."""
     unfailing = _UnfailingFile(file.raw)
     with ThreadPoolExecutor(1) as writer:  # Ctrl-C reaches only the main thread, and so cannot fail a write either
-        writer.submit(content.to_netcdf, unfailing, engine="h5netcdf").result()  # type: ignore[arg-type]
+        writer.submit(content.to_netcdf, unfailing, engine="h5netcdf").result()
     if unfailing.error:
         raise unfailing.error

@@ -6,7 +6,6 @@ import pytest
 import twin
 
 import koshima as ks
-from koshima.learning import packing
 from koshima.learning.design import Design
 from koshima.learning.geometry import learn_geometry
 from koshima.learning.posterior import Density, Posterior
@@ -38,7 +37,7 @@ def set_coefficients(density, coefficient, effect):
 @pytest.mark.parametrize("seed", range(120))
 def test_likelihood_and_its_gradient_match_the_twin(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(packing, "LEAST_PART_ROWS", 5)
+        monkeypatch.setattr("koshima.learning.design.LEAST_PART_ROWS", 5)
     design, random = twin.random_design(seed), np.random.default_rng(seed)
     density, population = learned_density(design, random), design.hierarchy.population
     values = random.normal(0, 0.3, density.posterior.columns.levels.sum())
@@ -95,7 +94,7 @@ def test_parts_and_threads_do_not_change_the_density(formula, demo_frame, read_d
     data = read_demo(demo_frame.assign(noise=random.normal(size=len(demo_frame))))
     design = Design(data, ks.Model(formulas={"default": formula}))
     whole = Posterior(design)
-    monkeypatch.setattr(packing, "LEAST_PART_ROWS", 100)
+    monkeypatch.setattr("koshima.learning.design.LEAST_PART_ROWS", 100)
     split, position = Posterior(design), random.normal(0, 0.3, whole.size)
     assert (len(whole.parts), len(split.parts)) == (1, 16)
     density = Density(split, split.plain_geometry())

@@ -11,7 +11,7 @@ import xarray as xr
 from field_studies import assert_agrees
 
 import koshima as ks
-from koshima.learning import mending, nuts, packing, sampling
+from koshima.learning import mending, nuts, sampling
 from koshima.learning.demo import demo_truth
 from koshima.learning.diagnostics import judge, mixing
 from koshima.learning.posterior import Density, Draws, Posterior
@@ -55,7 +55,7 @@ def test_one_seed_gives_one_result_on_any_threads_and_row_order(demo_frame, read
 
 
 def test_threads_that_share_gradients_change_nothing(demo_frame, read_demo, monkeypatch):
-    monkeypatch.setattr(packing, "LEAST_PART_ROWS", 400)
+    monkeypatch.setattr("koshima.learning.design.LEAST_PART_ROWS", 400)
     alone, shared = (short_fit(read_demo(demo_frame), chains=2, threads=threads) for threads in (1, 6))
     xr.testing.assert_identical(alone.trace, shared.trace)
 

@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import twin
-from scipy import stats
+from scipy import special, stats
 
 import koshima as ks
 from koshima.cli import run
 from koshima.learning import stepping
 from koshima.learning.design import Design
+from koshima.learning.diagnostics import array_stats, median_and_ends
 from koshima.learning.draws import correlation_matrices, prior_draws
+from koshima.learning.smoothing import leave_one_out
 
 
 def modest_draws(design, count, random):
@@ -174,6 +176,39 @@ def test_loo_and_stacking_equal_arviz(demo_fit, asocial_fit):
         standard_error(theirs["social"].elpd_i - theirs["asocial"].elpd_i)
     )
     np.testing.assert_allclose(table.weight, compared.weight, atol=2e-3)
+
+
+def test_scores_and_predictions_are_the_same_in_parts(demo_fit, monkeypatch):
+    table, predicted = ks.compare([demo_fit], progress=False), demo_fit.predict(draws=20)
+    monkeypatch.setattr("koshima.learning.design.LEAST_PART_ROWS", 300)
+    assert len(demo_fit.design.part_edges) == 5
+    np.testing.assert_allclose(ks.compare([demo_fit], progress=False)[["elpd", "waic"]], table[["elpd", "waic"]], 1e-12)
+    np.testing.assert_allclose(demo_fit.predict(draws=20).to_dataarray(), predicted.to_dataarray(), 1e-12)
+
+
+@pytest.mark.parametrize("spread", [0.01, 1, 3, 20])
+def test_smoothing_equals_arviz_in_light_and_heavy_tails(spread):
+    log_chance = -np.abs(np.random.default_rng(1).normal(0, spread, (30, 1600)))
+    # Both generations of ArviZ take a tail of 120 here.
+    weights, pareto_k = array_stats().psislw(log_chance, r_eff=1.0)
+    score, shape = leave_one_out(np.exp(log_chance), 1.0)
+    np.testing.assert_allclose(score, special.logsumexp(weights + log_chance, axis=1), rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(shape, pareto_k, rtol=1e-8)
+
+
+def test_smoothing_of_equal_and_vanishing_chances():
+    chance = np.full((2, 400), 0.25)
+    chance[1] = np.append(1e-307, np.linspace(0.5, 1, 399))
+    score, shape = leave_one_out(chance, 1.0)
+    assert score[0] == pytest.approx(np.log(0.25)) and np.isfinite(score[1])
+    assert (shape > 0.7).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("draws", "interval"), [(1, 0.95), (7, 0), (7, 1), (400, 0.89)])
+def test_quantiles_equal_numpys(draws, interval):
+    values = np.random.default_rng(1).normal(size=(3, 2, draws))
+    expected = np.quantile(values, [0.5, (1 - interval) / 2, (1 + interval) / 2], axis=-1)
+    np.testing.assert_allclose(median_and_ends(values, interval), expected, rtol=1e-13)
 
 
 @pytest.mark.parametrize("method", ["individuals", "future"])

@@ -6,6 +6,7 @@ Compiled code indexes an array field as flat, and nothing checks the bounds.
 """
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -31,7 +32,7 @@ _field_kinds: Callable[[Any], dict[str, Any]] = functools.cache(get_type_hints)
 
 def aligned_zeros(shape: int | tuple[int, ...]) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape) if isinstance(shape, tuple) else shape
     padded = np.zeros(size + _CACHE_LINE // 8)
     start = -padded.ctypes.data % _CACHE_LINE // 8
     return padded[start : start + size].reshape(shape)

@@ -174,6 +174,6 @@ def ladder(
         for name, each in rungs(data, model or Model()).items()
     }
     with progress_bar(progress) as report:
-        scores = {name: score_by_choice(each, "loo", report) for name, each in fits.items()}
+        scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
     ends = comparison_table({name: scores[name] for name in (ASOCIAL, list(fits)[-1])}, "loo")
     return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(ends))

@@ -20,6 +20,17 @@ from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.rule import Rule, learning_rule
 
+# Fewer rows would take less time than waking a thread does.
+LEAST_PART_ROWS, MOST_PARTS = 3500, 64
+
+
+def cell_of_rows(data: Choices, hierarchy: Hierarchy) -> Ints:
+    starts = data.trial == 0
+    covariates = {(column.terms, column.term): column.covariate for column in hierarchy.columns}
+    for values in (*covariates.values(), *(grouping.level for grouping in hierarchy.groupings)):
+        starts[1:] |= values[1:] != values[:-1]
+    return np.cumsum(starts, dtype=np.int64) - 1
+
 
 def parameter_units(rule: Rule, payoffs: Floats, cue_sizes: Mapping[str, float]) -> dict[str, float]:
     """The size of a usual value, for the parameters that have a unit."""
@@ -41,6 +52,7 @@ class Design:
             self.rule, data.payoff, {name: size / self.divisors[name] for name, size in largest.items()}
         )
         self.hierarchy = Hierarchy(model, self.rule, data.table, data.individual_column, units)
+        self.cell = cell_of_rows(data, self.hierarchy)
 
     def applied_to(self, data: Choices) -> "Design":
         """The same rule, terms and divisors, on other choices."""
@@ -62,6 +74,7 @@ class Design:
         design.data, design.initial = data, initial_attractions(data, self.model)
         design.evidence = gather_evidence(data, data.trial == 0, self.model, self.rule, self.divisors)
         design.hierarchy = self.hierarchy.applied_to(data.table, data.individual_column)
+        design.cell = cell_of_rows(data, design.hierarchy)
         return design
 
     def with_outcomes(self, choice: Ints, payoff: Floats) -> "Design":
@@ -70,6 +83,13 @@ class Design:
         design.data = replace(self.data, choice=choice, payoff=payoff)
         design.initial = initial_attractions(design.data, self.model)
         return design
+
+    @property
+    def part_edges(self) -> list[int]:
+        """Rows that cut the data into about equal runs of whole individuals. A power of two shares out evenly."""
+        rows, first_row = len(self.data), self.data.first_row
+        count = min(MOST_PARTS, 2 ** int(np.log2(max(1, rows / LEAST_PART_ROWS))))
+        return list(map(int, np.unique(first_row[np.searchsorted(first_row, np.linspace(0, rows, count + 1))])))
 
     @property
     def is_rewarded(self) -> bool:

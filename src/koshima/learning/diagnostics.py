@@ -27,10 +27,18 @@ def array_stats() -> Any:
     return array_stats
 
 
+def median_and_ends(draws: Floats, interval: float) -> Floats:
+    """Over the last axis. It equals np.quantile, which is several times as slow as sorting."""
+    ordered, last = np.sort(draws, axis=-1), draws.shape[-1] - 1
+    share, below = np.modf(last * np.array([0.5, (1 - interval) / 2, (1 + interval) / 2]))
+    low, high = (ordered[..., np.minimum(below.astype(int) + step, last)] for step in (0, 1))
+    return np.asarray(np.moveaxis(low + share * (high - low), -1, 0))
+
+
 def quantiles(draws: Floats, interval: float) -> dict[str, Floats]:
     """`draws` is [chain, draw, quantity]."""
-    median, lower, upper = np.quantile(draws, [0.5, (1 - interval) / 2, (1 + interval) / 2], axis=(0, 1))
-    return {"median": median, "lower": lower, "upper": upper}
+    pooled = np.ascontiguousarray(draws.reshape(draws.shape[0] * draws.shape[1], draws.shape[2]).T)
+    return dict(zip(("median", "lower", "upper"), median_and_ends(pooled, interval), strict=True))
 
 
 def describe(draws: Floats, interval: float) -> dict[str, Floats]:

@@ -42,6 +42,7 @@ class Fit:
         self.trace = trace
         self.folder: Path | None = None  # where it was last saved, or loaded from
         self._summaries: dict[float, pd.DataFrame] = {}
+        self._individuals: dict[float, pd.DataFrame] = {}
 
     def __reduce__(self) -> tuple[type["Fit"], tuple[xr.DataTree]]:
         return Fit, (self.trace,)
@@ -99,6 +100,11 @@ class Fit:
         These are medians: under a log link, one far draw can move a mean or an SD without bound.
         """
         check_range("interval", interval, 0, 1)
+        if interval not in self._individuals:
+            self._individuals[interval] = self._individual_table(interval)
+        return self._individuals[interval].copy()
+
+    def _individual_table(self, interval: float) -> pd.DataFrame:
         names, tables = list(self.data.individuals), []
         for parameter in self.design.hierarchy.formulas:
             values = np.atleast_3d(self.trace["posterior"][traces.variable_name(parameter)].to_numpy())
@@ -146,6 +152,8 @@ class Fit:
         pointwise = np.empty((len(self.data), posterior.sizes["chain"], posterior.sizes["draw"]))
         for rows, block in log_likelihoods(self.design, flattened(draws)):
             pointwise[rows] = block.reshape(-1, *pointwise.shape[1:])
+        # No parameter changes the chance of most first choices, and ArviZ's PSIS raises an error on equal values.
+        pointwise -= np.linspace(0, 1e-10, pointwise[0].size).reshape(pointwise.shape[1:])
         coords = {dim: posterior[dim] for dim in ("chain", "draw")}
         terms = [f"{column.parameter}: {column.summary_term}" for column in self.design.hierarchy.columns]
         trace = self.trace.copy()

@@ -26,9 +26,6 @@ from koshima.learning.kernels.records import (
 )
 from koshima.learning.model import Model
 
-# Fewer rows would take less time than waking a thread does.
-LEAST_PART_ROWS, MOST_PARTS = 3500, 64
-
 
 def _starts(sizes: Ints | list[int]) -> Ints:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
@@ -36,14 +33,6 @@ def _starts(sizes: Ints | list[int]) -> Ints:
 
 def _ints(values: object) -> Ints:
     return np.ascontiguousarray(values, np.int64)
-
-
-def cell_of_rows(design: Design) -> Ints:
-    starts = design.data.trial == 0
-    covariates = {(column.terms, column.term): column.covariate for column in design.hierarchy.columns}
-    for values in (*covariates.values(), *(grouping.level for grouping in design.hierarchy.groupings)):
-        starts[1:] |= values[1:] != values[:-1]
-    return _ints(np.cumsum(starts) - 1)
 
 
 def _slots(model: Model, data: Choices, initial: Floats, parameter: Ints, first_block: Ints) -> tuple[Ints, Ints]:
@@ -191,16 +180,13 @@ def _pack_formulas(design: Design, first_coefficient: Ints, first_rows: Ints) ->
 
 
 def pack_parts(design: Design, columns: Columns) -> list[tuple[Rows, Formulas]]:
-    """Runs of whole individuals, with about equal rows. A power of two of them shares out evenly on most machines."""
-    data, cell = design.data, cell_of_rows(design)
-    count = min(MOST_PARTS, 2 ** int(math.log2(max(1, len(data) / LEAST_PART_ROWS))))
-    edges = np.unique(np.searchsorted(data.first_row, np.linspace(0, len(data), count + 1)))
     parts = []
-    for first, end in itertools.pairwise(edges):
-        rows = np.arange(data.first_row[first], data.first_row[end])
-        own_cell = cell[rows] - cell[rows[0]]
-        first_rows = rows[np.flatnonzero(np.diff(own_cell, prepend=-1))]
-        packed = _pack_rows(design, data.take(rows), design.evidence.take(rows), design.initial[first:end], own_cell)
+    for first, end in itertools.pairwise(design.part_edges):
+        rows = np.arange(first, end)
+        cell = design.cell[rows] - design.cell[first]
+        initial = design.initial[design.data.individual[first] : design.data.individual[end - 1] + 1]
+        packed = _pack_rows(design, design.data.take(rows), design.evidence.take(rows), initial, cell)
+        first_rows = rows[np.flatnonzero(np.diff(cell, prepend=-1))]
         parts.append((packed, _pack_formulas(design, columns.first_coefficient, first_rows)))
     return parts
 

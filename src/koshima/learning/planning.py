@@ -80,7 +80,7 @@ class _Job:
         rows = _estimate_rows(study, fits[_STATED])
         if not self.rivals:
             return rows
-        scores = {name: score_by_choice(fit, "loo", report) for name, fit in fits.items() if fit and fit.converged}
+        scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         is_asocial = _is_asocial(study)
         if ASOCIAL in fits:
             pair = {name: scores[name] for name in (_STATED, ASOCIAL) if name in scores}

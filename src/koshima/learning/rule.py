@@ -20,8 +20,11 @@ ESTIMATED, ESTIMATED_BY_OPTION, FIRST_PAYOFF = "estimated", "estimated_by_option
 def to_natural(link: int, value: Floats) -> Floats:
     if link == IDENTITY:
         return value
-    positive = np.exp(np.clip(value, -SAFE_EXPONENT, SAFE_EXPONENT))
-    return positive if link == LOG else positive / (1 + positive)
+    natural = np.asarray(np.clip(value, -SAFE_EXPONENT, SAFE_EXPONENT))
+    np.exp(natural, out=natural)
+    if link == LOGIT:
+        natural /= 1 + natural
+    return natural
 
 
 def to_link(link: int, value: Floats) -> Floats:

@@ -1,6 +1,8 @@
 """How well one model predicts choices that it was not fitted to, as log probabilities."""
 
+import functools
 import itertools
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,14 +13,17 @@ from koshima.learning.design import Design
 from koshima.learning.diagnostics import array_stats
 from koshima.learning.draws import carried_over, flattened
 from koshima.learning.fitting import Fit, fit_design
-from koshima.learning.prediction import log_likelihoods
+from koshima.learning.prediction import chances, log_likelihoods
 from koshima.learning.sampling import Sampling, default_threads
+from koshima.learning.smoothing import leave_one_out
 from koshima.progress import Report
+from koshima.sweeps.workers import share_out, thread_count
 
 Method = Literal["loo", "waic", "individuals", "future"]
 
 _HIGH_PARETO_K = 0.7
 _LEAST_EFFECTIVE_DRAWS = 10
+_MOST_EFFICIENCIES = 2000
 
 
 class Score(NamedTuple):
@@ -34,23 +39,29 @@ def _log_mean_exp(values: Floats) -> Floats:
 
 
 def _relative_efficiency(fit: Fit) -> float:
-    """As ArviZ has it: the mean over everything in the posterior."""
+    """As ArviZ has it: the mean over everything in the posterior. It only sets a tail's length, so a sample serves."""
     posterior = fit.trace["posterior"].to_dataset()
-    if posterior.sizes["chain"] == 1:
+    shape = posterior.sizes["chain"], posterior.sizes["draw"]
+    if shape[0] == 1:
         return 1.0
-    each = [array_stats().ess(values.to_numpy(), 0, 1, method="mean", relative=True) for values in posterior.values()]
-    return float(np.nanmean(np.hstack([np.ravel(values) for values in each])))
+    variables = [values.to_numpy() for values in posterior.values()]
+    step = -(-sum(values[0, 0].size for values in variables) // _MOST_EFFICIENCIES)
+    sample = np.concatenate([values.reshape(*shape, -1)[..., ::step] for values in variables], axis=-1)
+    return float(np.nanmean(array_stats().ess(sample, 0, 1, method="mean", relative=True)))
 
 
-def score_by_choice(fit: Fit, method: Method, report: Report) -> Score:
+def score_by_choice(fit: Fit, method: Method, report: Report, threads: int | None = None) -> Score:
     """PSIS-LOO and WAIC, from the fit's own draws."""
     efficiency, (fitted, loo, variance, pareto_k) = _relative_efficiency(fit), np.empty((4, len(fit.data)))
-    for rows, block in log_likelihoods(fit.design, flattened(fit.draws)):
-        report("Scoring choices", rows.start / len(fit.data))
-        fitted[rows], variance[rows] = _log_mean_exp(block), block.var(axis=1)
-        with np.errstate(all="ignore"):
-            weights, pareto_k[rows] = array_stats().psislw(block, r_eff=efficiency)
-        loo[rows] = _log_mean_exp(weights + block) - _log_mean_exp(weights)
+    design, draws = fit.design, flattened(fit.draws)
+
+    def score(part: slice, done: Callable[[float], None]) -> None:
+        for rows, block in chances(design, draws, part):
+            fitted[rows], variance[rows] = np.log(block.mean(axis=1)), np.log(block).var(axis=1)
+            loo[rows], pareto_k[rows] = leave_one_out(block, efficiency)
+            done(rows.stop - part.start)
+
+    share_out(score, design.part_edges, thread_count(threads), functools.partial(report, "Scoring choices"))
     waic = fitted - variance
     extras = {
         "looic": -2 * loo.sum(),
@@ -99,7 +110,7 @@ def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: 
             flattened(refit.draws), refit.design.hierarchy, design.hierarchy, np.random.default_rng([seed, at])
         )
         if method == "future":
-            by_row = np.concatenate([_log_mean_exp(block) for _, block in log_likelihoods(design, draws)])
+            by_row = np.concatenate([np.log(block.mean(axis=1)) for _, block in chances(design, draws)])
             scores.append(by_row[held[needed]])
             continue
         totals = np.zeros((len(design.data.individuals), len(draws.coefficient)))

@@ -13,12 +13,12 @@ from koshima.learning.evidence import Evidence
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.kernels.steps import DETAILS, Steps, Strategy, walk
 from koshima.learning.model import Model
-from koshima.learning.packing import cell_of_rows
 from koshima.learning.posterior import Draws
 from koshima.learning.predictors import linear_values
 from koshima.learning.rule import FIRST_PAYOFF, Rule, to_natural
 
-_VALUES_AT_ONCE = 4_000_000
+_VALUES_AT_ONCE = 2_000_000
+ALL_ROWS = slice(None)
 
 
 class Situations(NamedTuple):
@@ -52,6 +52,8 @@ class Learners:
         self._memory = aligned_zeros((learners, options + 1, padded(draws)))
 
     def _padded(self, values: Floats) -> Floats:
+        if self._draws % WIDTH == 0:
+            return np.ascontiguousarray(values)
         filled = aligned_zeros((*values.shape[:-1], padded(self._draws)))
         filled[..., : self._draws] = values
         return filled
@@ -118,12 +120,15 @@ class Learners:
         return Outcome(steps.chance[:, :draws], steps.uniform[:, :draws].astype(np.int64), detail)
 
 
-def situations_in(design: Design, draws: Draws, per_row: int) -> Iterator[tuple[slice, Situations]]:
+def situations_in(
+    design: Design, draws: Draws, per_row: int, part: slice = ALL_ROWS
+) -> Iterator[tuple[slice, Situations]]:
     """A design's rows, in blocks that are small if each row and draw takes `per_row` values. One learner serves."""
-    data, cell = design.data, cell_of_rows(design)
+    data, cell = design.data, design.cell
     per_row += len(design.rule.links) * int(cell[-1] + 1) // len(data)
     size = max(1, _VALUES_AT_ONCE // (len(draws.coefficient) * per_row))
-    for rows in (slice(start, start + size) for start in range(0, len(data), size)):
+    first, end, _ = part.indices(len(data))
+    for rows in (slice(start, min(start + size, end)) for start in range(first, end, size)):
         _, firsts, local = np.unique(cell[rows], return_index=True, return_inverse=True)
         value = parameter_values(design.rule, design.hierarchy, draws, rows.start + firsts)
         initial = design.initial[data.individual[rows]]
@@ -131,12 +136,16 @@ def situations_in(design: Design, draws: Draws, per_row: int) -> Iterator[tuple[
 
 
 def along_observed(
-    design: Design, draws: Draws, random: np.random.Generator | None = None, detailed: bool = False
+    design: Design,
+    draws: Draws,
+    random: np.random.Generator | None = None,
+    detailed: bool = False,
+    part: slice = ALL_ROWS,
 ) -> Iterator[tuple[slice, Outcome]]:
-    """One step ahead: each row is predicted from the choices really made before it."""
+    """One step ahead: each row is predicted from the choices really made before it. `part` is whole individuals."""
     data, options = design.data, len(design.data.options)
     learner = Learners(design.model, design.rule, options, 1, len(draws.coefficient))
-    for rows, situations in situations_in(design, draws, 3 + len(DETAILS) * options * detailed):
+    for rows, situations in situations_in(design, draws, 3 + len(DETAILS) * options * detailed, part):
         yield rows, learner.step(situations, data.choice[rows], data.payoff[rows], random, detailed)
 
 

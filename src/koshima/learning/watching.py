@@ -1,5 +1,6 @@
 """What the learners of a simulation have seen, kept up round by round."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from koshima.data.cues import parse_cues
 from koshima.data.table import NO_LABEL, Labels, folded
 from koshima.errors import InputError, suggestion
 from koshima.learning.population import NOBODY, Population
+
+_folded = functools.lru_cache(folded)  # the same few names come up in every round
 
 
 class Watchers:
@@ -44,14 +47,14 @@ class Watchers:
         order = np.argsort(random.random(self._visible.shape) + (self._visible == NOBODY), axis=1)[:, : self.most]
         watched = np.take_along_axis(self._visible, order, 1)
         observer, entry = np.nonzero(watched != NOBODY)
-        actor, by_name = watched[observer, entry], {folded(name): values for name, values in facts.items()}
+        actor, by_name = watched[observer, entry], {_folded(name): values for name, values in facts.items()}
 
         def lookup(role: str | None, name: str) -> Any:
-            if folded(name) not in by_name:
+            if _folded(name) not in by_name:
                 raise InputError(
                     f"A cue or trait names {name!r}, which the simulation lacks. {suggestion(name, facts)}"
                 )
-            values = by_name[folded(name)]
+            values = by_name[_folded(name)]
             places = observer if role == "observer" else actor
             return Labels(values.codes[places], values.names) if isinstance(values, Labels) else values[places]
 

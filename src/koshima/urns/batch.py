@@ -2,9 +2,7 @@
 
 import functools
 import json
-import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import check_range, checked
 from koshima.sweeps.seeds import replicate_seeds
-from koshima.sweeps.workers import Stopped, thread_count
+from koshima.sweeps.workers import Work, share_out, thread_count
 from koshima.urns import fixed_arms
 from koshima.urns.engine import Engine, new_batch
 from koshima.urns.kernels.records import MEASURES
@@ -26,9 +24,6 @@ from koshima.urns.simulation import Simulation
 FORMAT = 1
 MOST_RECORDED_VALUES = 250_000_000
 MOST_REPLICATES = 10**8
-
-# Fills the results of some replicates, and now and then says how many of them are done.
-Work = Callable[[slice, Callable[[float], None]], None]
 
 
 def recorded_ticks(ticks: int, every: int, replicates: int) -> Ints:
@@ -80,29 +75,6 @@ def _fixed_arm_work(scenario: FixedArms, seeds: Ints) -> tuple[Work, Callable[[]
     return lambda part, done: fixed_arms.play(scenario, seeds[part], outcomes[part], done), variables
 
 
-def _share_out(work: Work, replicates: int, threads: int, report: Report) -> None:
-    edges, done, stop = np.linspace(0, replicates, threads + 1).astype(int), [0.0] * threads, threading.Event()
-
-    def work_part(part: int) -> None:
-        def note(finished: float) -> None:
-            done[part] = finished
-            if stop.is_set():
-                raise Stopped
-
-        work(slice(edges[part], edges[part + 1]), note)
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            pending = {pool.submit(work_part, part) for part in range(threads)}
-            while pending:
-                finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
-                for each in finished:
-                    each.result()
-                report("Running", sum(done) / replicates)
-        finally:
-            stop.set()
-
-
 def run_seeds(
     scenario: Scenario | FixedArms, seeds: Ints, record_every: int, threads: int, report: Report
 ) -> xr.Dataset:
@@ -110,7 +82,8 @@ def run_seeds(
         work, variables = _urn_work(scenario, seeds, recorded_ticks(scenario.ticks, record_every, len(seeds)))
     else:
         work, variables = _fixed_arm_work(scenario, seeds)
-    _share_out(work, len(seeds), min(threads, len(seeds)), report)
+    edges = np.linspace(0, len(seeds), min(threads, len(seeds)) + 1).astype(int).tolist()
+    share_out(work, edges, threads, functools.partial(report, "Running"))
     return xr.Dataset(variables(), {"replicate": np.arange(len(seeds)), "seed": ("replicate", seeds)})
 
 
