@@ -101,7 +101,7 @@ def time_study(shape, folder):
     tables = fit.summary, fit.individuals, fit.correlations, fit.draws_table, fit.prior_sensitivity
     clock("tables", lambda: [table() for table in tables])
     clock("predict", fit.predict)
-    clock("predictive_check", ks.predictive_check, fit, free=True, draws=min(400, 10**8 // rows))
+    clock("predictive_check", ks.predictive_check, fit, free=True)
     clock("compare", ks.compare, [fit], progress=False)
     clock("report, with every plot", ks.report, fit)
     return clock

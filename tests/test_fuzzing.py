@@ -34,45 +34,11 @@ def understood(data, model):
 @many
 @given(
     spliced(
-        *[
-            "age",
-            "site",
-            "hunger",
-            "id",
-            "1",
-            "0",
-            "2",
-            "-1",
-            " + ",
-            " - ",
-            "*",
-            ":",
-            "/",
-            "**",
-            "|",
-            "(",
-            ")",
-            "{",
-            "}",
-        ],
-        *[
-            "I(",
-            "C(",
-            "log(",
-            "poly(",
-            "bs(",
-            "scale(",
-            ", ",
-            "`",
-            "'north'",
-            " == ",
-            "(1 | id)",
-            "(age | site)",
-            "[",
-            ".",
-        ],
+        *["age", "site", "hunger", "id", "1", "0", "2", "-1", " + ", " - ", "*", ":", "/", "**", "|", "(", ")"],
+        *["{", "}", "[", "."],
+        *["I(", "C(", "log(", "poly(", "bs(", "scale(", ", ", "`", "'north'", " == ", "(1 | id)", "(age | site)"],
     )
-)
+)  # fmt: skip
 def test_formulas(formula):
     with contextlib.suppress(ks.InputError):
         understood(DATA, ks.Model(formulas={"updating": formula}))
@@ -82,41 +48,11 @@ def test_formulas(formula):
 @given(
     st.sampled_from(["sum", "mean"]),
     spliced(
-        *[
-            "payoff",
-            "age",
-            "actor.age",
-            "observer.site",
-            "actor",
-            "choice",
-            "'north'",
-            "9",
-            "0",
-            "1e999",
-            "None",
-            "True",
-        ],
-        *[
-            " + ",
-            "-",
-            "/",
-            "**",
-            " == ",
-            " < ",
-            " and ",
-            "not ",
-            "~",
-            "(",
-            ")",
-            "log(",
-            "min(",
-            "where(",
-            ", ",
-            ".",
-            "[0]",
-        ],
+        *["payoff", "age", "actor.age", "observer.site", "actor", "choice", "'north'", "9", "0", "1e999"],
+        *["None", "True", ".", "[0]"],
+        *[" + ", "-", "/", "**", " == ", " < ", " and ", "not ", "~", "(", ")", "log(", "min(", "where(", ", "],
     ),
-)
+)  # fmt: skip
 def test_cues(total, expression):
     with contextlib.suppress(ks.InputError):
         cue = ks.read_events(
@@ -133,25 +69,14 @@ LOG = {
 }
 KEYS = {
     "data": [
-        *[
-            "file",
-            "individual",
-            "choice",
-            "order",
-            "payoff",
-            "counts",
-            "cues",
-            "demonstrators",
-            "options",
-            "missed",
-            "time",
-        ],
+        *["file", "individual", "choice", "order", "payoff", "counts", "cues", "demonstrators", "options"],
+        *["missed", "time"],
         *["attributes", "relations", "recode", "aliases", "tutors", "tutor", "skip_rows", "sheet", "decimal", "source"],
     ],
     "observation": ["audience", "separator", "group", "presence", "network", "window", "cues"],
     "model": ["preset", "age", *vars(ks.Model())],
     "sampling": ["chains", "draws", "mend"],
-}
+}  # fmt: skip
 words = st.sampled_from(
     ["", "id", "age", "site", "d.csv", "n{k}", "model{d}", "choice", "ewa", "updating", "sd", "*", "1"]
 )

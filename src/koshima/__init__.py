@@ -17,14 +17,14 @@ if TYPE_CHECKING:
     from koshima.learning.checks import predictive_check as predictive_check
     from koshima.learning.comparison import compare as compare
     from koshima.learning.comparison import ladder as ladder
-    from koshima.learning.fitting import Fit as Fit
     from koshima.learning.fitting import fit as fit
-    from koshima.learning.fitting import load as load
     from koshima.learning.model import Model as Model
     from koshima.learning.model import ewa as ewa
     from koshima.learning.model import ewa_ilv as ewa_ilv
     from koshima.learning.planning import power as power
     from koshima.learning.population import Population as Population
+    from koshima.learning.results import Fit as Fit
+    from koshima.learning.results import load as load
     from koshima.learning.row_likelihood import jax_likelihood as jax_likelihood
     from koshima.learning.simulation import simulate as simulate
     from koshima.learning.study import read_study as read_study
@@ -50,10 +50,11 @@ __all__, __getattr__, __dir__ = lazy_names(
         "learning.calibration": ["calibrate"],
         "learning.checks": ["predictive_check"],
         "learning.comparison": ["compare", "ladder"],
-        "learning.fitting": ["Fit", "fit", "load"],
+        "learning.fitting": ["fit"],
         "learning.model": ["Model", "ewa", "ewa_ilv"],
         "learning.planning": ["power"],
         "learning.population": ["Population"],
+        "learning.results": ["Fit", "load"],
         "learning.row_likelihood": ["jax_likelihood"],
         "learning.simulation": ["simulate"],
         "learning.study": ["read_study"],

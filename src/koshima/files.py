@@ -6,7 +6,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Content = str | Callable[[io.IOBase], object]
 
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 _SECONDS_UNTIL_ABANDONED = 600
 _FORMULA_START = re.compile(r"^(?![+-]?[\d.]+$)(?=\s*[=+\-@])")
 
@@ -65,12 +66,25 @@ def write_files(writers: Mapping[Path, Content]) -> None:
                 temporary.unlink()
 
 
+def check_output(path: Path | None, suffixes: Collection[str]) -> None:
+    """Of a file that may have been asked for, before the work that fills it."""
+    if path:
+        checked_suffix(path, suffixes)
+        check_writable(path.parent)
+
+
 def remove_leftovers(path: Path) -> None:
     """Of earlier writes to this path that were killed. A file that has grown lately may be another run's."""
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
         with suppress(OSError):
             if time.time() - leftover.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
                 leftover.unlink()
+
+
+def checked_suffix(path: Path, known: Collection[str]) -> str:
+    if path.suffix.lower() not in known:
+        raise InputError(f"Cannot tell the format of {path}. End its name with {' or '.join(known)}.")
+    return path.suffix.lower()
 
 
 def check_writable(folder: Path) -> None:

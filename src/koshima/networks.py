@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # A name, a list of edges, a NetworkX graph, or {"edges": ..., "directed": ...}.
 Network: TypeAlias = Any
+NetworkName = Literal["complete", "cycle", "wheel"]
 
 COMPLETE = "complete"
 
@@ -18,7 +19,7 @@ COMPLETE = "complete"
 def checked_network(network: Network, size: int, setting: str) -> str | dict[str, Any]:
     """A form that can be stored. Unless a graph's nodes are 0, 1, 2, …, they are numbered in its own order."""
     if isinstance(network, str):
-        return str(convert("network", network, Literal["complete", "cycle", "wheel"]))
+        return str(convert("network", network, NetworkName))
     if hasattr(network, "is_directed"):
         nodes = sorted(network) if set(network) == set(range(len(network))) else network
         number = {node: at for at, node in enumerate(nodes)}

@@ -143,3 +143,12 @@ def test_none_is_a_name_like_any_other(tmp_path):
 def test_an_option_that_nobody_chose(tmp_path):
     data = read_text(tmp_path, CLEAN.replace("age", "n3"), options=[1, 2, 3])
     assert data.counts[:, 2].tolist() == [3, 3, 4.5, 4.5]
+
+
+def test_a_fault_in_an_attribute_is_placed_in_its_own_file(demo_frame, read_demo, tmp_path):
+    masses = pd.DataFrame({"forager": demo_frame.forager.unique(), "mass": "3.5"})
+    masses.loc[4, "mass"] = "heavy"
+    masses.to_csv(tmp_path / "masses.csv", index=False)
+    data = read_demo(demo_frame, attributes=tmp_path / "masses.csv")
+    with pytest.raises(ks.InputError, match=r"masses.csv, row 6, column 'mass': 'heavy' is not a number"):
+        ks.Model(formulas={"updating": "1 + mass"}).describe(data)

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
-from koshima.errors import InputError
-from koshima.files import check_writable, csv_text, write_files
+from koshima.files import PICTURE_SUFFIXES, check_output, check_writable, csv_text, write_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,10 +58,8 @@ def compare(
     plot
         A .png, .pdf or .svg file.
     """
-    for path in filter(None, (out, plot)):
-        check_writable(path.parent)
-    if out and out.suffix.lower() != ".csv":
-        raise InputError(f"--out is a CSV file, so end {out} with .csv.")
+    check_output(out, [".csv"])
+    check_output(plot, PICTURE_SUFFIXES)
     table = ks.compare(folders, method, folds=folds, seed=seed)
     if out:
         write_files({out: csv_text(table)})

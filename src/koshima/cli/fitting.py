@@ -9,7 +9,7 @@ from koshima.files import check_writable
 
 if TYPE_CHECKING:
     from koshima.cli.printing import Truth
-    from koshima.learning.fitting import Fit
+    from koshima.learning.results import Fit
 
 
 def _fit_and_save(study: Path, out: Path, truth: "Truth | None", **settings: Any) -> "Fit":

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from koshima.cli.terminal import console, print_table
 from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
-from koshima.learning.fitting import Fit
 from koshima.learning.formulas import INTERCEPT
+from koshima.learning.results import Fit
 from koshima.learning.summary import TYPICAL
 
 Truth = Mapping[tuple[str, str], float]

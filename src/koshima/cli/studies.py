@@ -6,7 +6,7 @@ import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
 from koshima.errors import InputError
 from koshima.figures import interval, number
-from koshima.files import check_writable, csv_text, write_files
+from koshima.files import check_output, csv_text, write_files
 
 
 def check(study: Path, /) -> None:
@@ -39,7 +39,7 @@ def cues(study: Path, /, *, out: Path) -> None:
     out
         The CSV file to write.
     """
-    from koshima.data.cues import cue_table
+    from koshima.data.cue_tables import cue_table
 
     read = ks.read_study(study)
     if out.exists() and any(out.samefile(path) for path in read.files):
@@ -83,8 +83,7 @@ def windows(study: Path, /, *window: str, out: Path | None = None, seed: int | N
     """
     from koshima.learning.diagnostics import DEFAULT_INTERVAL
 
-    if out:
-        check_writable(out.parent)
+    check_output(out, [".csv"])
     with verdicts_printed():
         comparison = ks.compare_windows(study, window, seed=seed)
     first = next(iter(comparison.fits.values()))

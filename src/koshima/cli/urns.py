@@ -12,7 +12,8 @@ import koshima as ks
 from koshima.cli.terminal import console, print_table
 from koshima.errors import InputError
 from koshima.figures import interval, number
-from koshima.files import check_writable, csv_text, write_files
+from koshima.files import PICTURE_SUFFIXES, check_output, csv_text, write_files
+from koshima.networks import NetworkName
 from koshima.urns.scenario import FixedArms, Scenario, settings_of
 from koshima.urns.scenario_file import read_scenario_file
 
@@ -21,7 +22,7 @@ app = App(name="urns", help="Simulate scientists who invent and share theories."
 
 def _flags(kind: type) -> Any:
     """A scenario's settings as flags that default to None, so that only those given override a file."""
-    hints = typing.get_type_hints(kind) | {"network": Literal["complete", "cycle", "wheel"]}
+    hints = typing.get_type_hints(kind) | {"network": NetworkName}
     fields: list[Any] = [(name, hint | None, None) for name, hint in hints.items() if name != "changes"]
     flags = dataclasses.make_dataclass("Flags", fields, kw_only=True, namespace={"__doc__": kind.__doc__})
     flags.__module__ = __name__  # Python 3.11 says "types", which cyclopts takes for a built-in class.
@@ -42,13 +43,11 @@ def _read(file: Path | None, flags: Any, **running: Any) -> tuple[Scenario | Fix
 
 
 def _run(scenario: Scenario | FixedArms, running: dict[str, Any], out: Path | None, threads: int | None) -> Any:
-    from koshima.urns.results import check_suffix
+    from koshima.urns.results import SUFFIXES
 
     if "grid" in running:
         raise InputError("The file has a grid. Run it with: koshima urns sweep")
-    if out:
-        check_suffix(out)
-        check_writable(out.parent)
+    check_output(out, SUFFIXES)
     result = ks.urns.run(scenario, threads=threads, **running)
     defaults = settings_of(type(scenario)())
     stated = [f"{name} = {value}" for name, value in settings_of(scenario).items() if value != defaults.get(name)]
@@ -102,13 +101,11 @@ def run(
     scenario, running = _read(file, flags, replicates=replicates, seed=seed, record_every=record_every)
     if isinstance(scenario, Scenario):
         running.setdefault("record_every", -(-scenario.ticks // 1000) if out or plot else scenario.ticks)
-    if plot:
-        from koshima.plot.style import check_picture_path, save_figure
-
-        check_picture_path(plot)
-        check_writable(plot.parent)
+    check_output(plot, PICTURE_SUFFIXES)
     result = _run(scenario, running, out, threads)
     if plot:
+        from koshima.plot.style import save_figure
+
         save_figure(ks.plot.accuracy(result, mode), plot)
         console.print(f"Wrote {plot}.", soft_wrap=True)
 
@@ -244,9 +241,9 @@ def claim(
     threads
         By default all cores. It never changes the result.
     """
-    from koshima.plot.style import check_picture_path, save_figure
+    from koshima.plot.style import save_figure
 
-    check_picture_path(plot)
+    check_output(plot, PICTURE_SUFFIXES)
     result = ks.urns.claim(replicates=replicates, seed=seed, threads=threads)
     means = result.sweep.summary("accuracy").pivot(index="rule", columns="condition", values="mean")
     conditions = result.sweep.factors["condition"]

@@ -1,6 +1,6 @@
 """Tables with one row for each individual."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,9 @@ class Attributes:
         both = [name for name in header if name and table.has(name) and folded(name) != folded(self.individual_column)]
         cells = self.table.cells.iloc[:, new].reset_index(drop=True).reindex(self.row[who])
         note = f"The data and the attributes both have {', '.join(both)}. Formulas use the data's."
-        return beside(table, [header[at] for at in new], cells), [note] * bool(both)
+        places = pd.Categorical.from_codes(self.row[who], pd.Index(map(self.table.place, range(len(self.table)))))
+        origins = dict.fromkeys((folded(header[at]) for at in new), pd.Series(places, table.cells.index))
+        return replace(beside(table, [header[at] for at in new], cells), origins=origins), [note] * bool(both)
 
 
 def attributes_of(table: Table, individual: str, roster: Roster) -> Attributes:

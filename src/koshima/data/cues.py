@@ -11,7 +11,6 @@ import pandas as pd
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.attributes import Attributes
 from koshima.data.audience import Pairs
-from koshima.data.choices import Choices
 from koshima.data.expressions import ROLES, Cue, Value, parse_cue
 from koshima.data.log import Events
 from koshima.data.numbers import GAPS
@@ -26,10 +25,6 @@ _PAIRS_AT_ONCE = 250_000  # bounds the memory that an expression takes
 
 def _column(table: Table, name: str) -> Value:
     return table.numbers_with_gaps(name) if table.is_numeric(name) else table.labels(name, GAPS)
-
-
-def _taken(value: Value, rows: Ints) -> Value:
-    return Labels(value.codes[rows], value.names) if isinstance(value, Labels) else value[rows]
 
 
 def _taken_with_gaps(value: Value, rows: Ints) -> Value:
@@ -63,7 +58,7 @@ class Facts:
                 return Labels(actor if folded(name) == "actor" else pairs.observer, self.names)
         if (role, name) not in self._read:
             self._read[role, name] = self._of_observers(name) if role == "observer" else self._of_events(role, name)
-        return _taken(self._read[role, name], pairs.observer if role == "observer" else pairs.event)
+        return self._read[role, name].take(pairs.observer if role == "observer" else pairs.event)
 
     def _attribute(self, name: str) -> Value | None:
         if self.attributes is None or not self.attributes.table.has(name):
@@ -73,7 +68,7 @@ class Facts:
     def _of_events(self, role: str | None, name: str) -> Value:
         attribute = self._attribute(name)
         if role and attribute is not None:
-            return _taken(attribute, self.events.actor)
+            return attribute.take(self.events.actor)
         if self.table.has(name):
             return _column(self.table, name)
         if attribute is not None:
@@ -144,21 +139,3 @@ def build_cues(facts: Facts, seen: Sightings, cues: Mapping[str, Cue]) -> tuple[
             weights = counts if known.all() else seen.sums(known.astype(float))
             built[name] /= np.where(weights > 0, weights, 1)
     return counts, built
-
-
-def cue_table(data: Choices) -> pd.DataFrame:
-    """The choices in the order of their files, with count_<option> and <cue>_<option> in place of any such columns."""
-    social = ({} if data.counts is None else {COUNT: data.counts}) | dict(data.cues)
-    added = {}
-    for name, values in social.items():
-        whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
-        for option, column in zip(data.options, values.T, strict=True):
-            added[f"{name}_{option}"] = column.astype(np.int64) if whole else column
-    if len(added) < len(social) * len(data.options):
-        raise InputError("Two cues and options together spell the same column name. Rename one of the cues.")
-    table, taken = data.table, set(map(folded, added))
-    kept = [at for at, name in enumerate(table.header) if folded(name) not in taken]
-    cells = table.cells.iloc[:, kept].set_axis([table.header[at] for at in kept], axis=1).reset_index(drop=True)
-    index = table.cells.index
-    rows = np.lexsort((index.get_level_values(1), pd.factorize(index.get_level_values(0), sort=True)[0]))
-    return pd.concat([cells, pd.DataFrame(added)], axis=1).iloc[rows].reset_index(drop=True)

@@ -3,15 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from koshima.arrays import Floats, Ints
 from koshima.data.choices import Choices
 from koshima.data.table import NO_LABEL
 from koshima.errors import listing
 
 
+def chosen_and_paid(data: Choices) -> tuple[Ints, Floats]:
+    """How often each option was chosen, and its mean payoff."""
+    chosen = np.bincount(data.choice, minlength=len(data.options))
+    return chosen, np.bincount(data.choice, data.payoff, len(data.options)) / np.where(chosen, chosen, np.nan)
+
+
 def overview(data: Choices) -> str:
     made, options = np.diff(data.first_row), len(data.options)
-    chosen = np.bincount(data.choice, minlength=options)
-    paid = np.bincount(data.choice, data.payoff, options) / np.where(chosen, chosen, np.nan)
+    chosen, paid = chosen_and_paid(data)
     columns = {"option": np.array(data.options), "chosen": chosen, "mean payoff": paid}
     lines = [
         repr(data),

@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -56,6 +56,9 @@ class Labels(NamedTuple):
     codes: Ints  # into `names`, or NO_LABEL
     names: tuple[str, ...]
 
+    def take(self, rows: Ints) -> "Labels":
+        return Labels(self.codes[rows], self.names)
+
 
 @dataclass(frozen=True)
 class Spelling:
@@ -78,6 +81,8 @@ class Table:
     cells: pd.DataFrame  # columns by position; the index is (source, row as the user would count it)
     spelling: Spelling = field(default_factory=Spelling)
     semicolons: bool = False  # files with this separator mostly come from places with a decimal comma
+    # By folded name, for a column that was joined on: where in its own file each row's cell is.
+    origins: Mapping[str, pd.Series] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -137,7 +142,10 @@ class Table:
             text = _texts(self.column(name).iloc[[first]]).iloc[0]
             cell = repr(shortened(text)) if text else "The empty cell"
             others = f" ({len(rows):,} rows have this fault.)" if len(rows) > 1 else ""
-            raise InputError(f"{self.place(first)}, column {name!r}: {cell} {problem}{others}")
+            origin = self.origins[folded(name)].get(self.cells.index[first]) if folded(name) in self.origins else None
+            place = origin if isinstance(origin, str) else self.place(first)
+            others *= not isinstance(origin, str)
+            raise InputError(f"{place}, column {name!r}: {cell} {problem}{others}")
 
     @contextmanager
     def _placing_faults(self, name: str) -> Iterator[None]:

@@ -22,7 +22,7 @@ from koshima.learning.prediction import log_likelihoods
 from koshima.learning.predictors import effect_slices
 from koshima.learning.sampling import Sampling, prepare_for_threads, sample
 from koshima.learning.stepping import running_free
-from koshima.learning.trace import correlated_pairs
+from koshima.learning.trace import pair_names
 from koshima.progress import Report
 from koshima.settings import AnyPath, check_range, checked
 from koshima.sweeps.results import Sweep
@@ -33,8 +33,8 @@ DRAWS, BINS, FALSE_ALARMS = 99, 10, 0.01
 
 def _quantities(design: Design, draws: Draws) -> dict[str, Floats]:
     hierarchy = design.hierarchy
-    names = [f"{column.parameter}: {column.summary_term}" for column in hierarchy.columns]
-    names += [f"{first} ~ {second} ({by})" for by, first, second in correlated_pairs(hierarchy)]
+    names = [column.full_name for column in hierarchy.columns]
+    names += pair_names(hierarchy)
     names += [f"{column.parameter}: first effect of {column.summary_term}" for column in hierarchy.varying]
     firsts = draws.effect[:, [span.start for span in effect_slices(hierarchy)]]
     found = dict(zip(names, np.hstack([draws.coefficient, draws.sd, draws.correlation, firsts]).T, strict=True))

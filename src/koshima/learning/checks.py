@@ -10,13 +10,14 @@ from koshima.data.choices import Choices
 from koshima.errors import InputError
 from koshima.learning.design import Design
 from koshima.learning.draws import flattened, prior_draws
-from koshima.learning.fitting import Fit
 from koshima.learning.model import Model
+from koshima.learning.results import Fit
 from koshima.learning.stepping import along_observed, running_free
 from koshima.provenance import chosen_seed
 from koshima.settings import check_range, checked
 
 MOST_SIMULATED_CHOICES = 200_000_000
+_CHOICES_AT_ONCE = 10_000_000
 
 
 class Check(NamedTuple):
@@ -57,18 +58,20 @@ def predictive_check(
     *,
     prior: bool = False,
     free: bool = False,
-    draws: int = 400,
+    draws: int | None = None,
     seed: int | None = None,
 ) -> Check:
     """Simulate the study's choices from a fit's posterior; or from the prior, given `prior` or data and a model.
 
     One step ahead, each choice follows the real ones before it. With `free`, it follows the simulated ones.
+    By default there are 400 `draws`, falling to 20 on the largest data.
     """
     if isinstance(subject, Fit) and model is not None:
         raise InputError("A fit has its own model. To check another's prior, pass fit.data with that model.")
     design = subject.design if isinstance(subject, Fit) else Design(subject, model or Model())
     data, seed = design.data, chosen_seed(subject.seed if seed is None and isinstance(subject, Fit) else seed)
-    check_range("draws", draws, 1, max(1, MOST_SIMULATED_CHOICES // len(data)))
+    draws = min(400, max(20, MOST_SIMULATED_CHOICES // 20 // len(data))) if draws is None else draws
+    check_range("draws", draws, 1, MOST_SIMULATED_CHOICES // len(data))
     random, prior = np.random.default_rng(seed), prior or not isinstance(subject, Fit)
     values = (
         flattened(subject.draws, draws)
@@ -77,11 +80,15 @@ def predictive_check(
     )
     real = data.choice[:, None], data.payoff[:, None]
     if free:
-        choices, _ = lived = running_free(design, values, random)
+        choices, payoffs = running_free(design, values, random)
     else:
-        choices, lived = np.vstack([outcome.drawn for _, outcome in along_observed(design, values, random)]), real
+        choices = np.vstack([outcome.drawn for _, outcome in along_observed(design, values, random)])
     observed = _statistics(data, real[0], real)
-    simulated = pd.DataFrame(_statistics(data, choices, lived))
+    step = max(1, _CHOICES_AT_ONCE // len(data))
+    simulated = pd.concat(
+        pd.DataFrame(_statistics(data, choices[:, some], (choices[:, some], payoffs[:, some]) if free else real))
+        for some in (slice(start, start + step) for start in range(0, choices.shape[1], step))
+    )
     table = pd.DataFrame({
         "observed": pd.DataFrame(observed).iloc[0],
         "mean": simulated.mean(),

@@ -16,8 +16,9 @@ from koshima.arrays import Floats
 from koshima.data.choices import Choices
 from koshima.errors import InputError
 from koshima.learning.design import Design
-from koshima.learning.fitting import FIT_FILE, Fit, fit, load
+from koshima.learning.fitting import fit
 from koshima.learning.model import Model
+from koshima.learning.results import FIT_FILE, Fit, load
 from koshima.learning.scoring import Method, Score, score_by_choice, score_by_refitting
 from koshima.progress import progress_bar
 from koshima.provenance import chosen_seed, versions

@@ -89,8 +89,8 @@ def describe_design(design: "Design") -> str:
     return _sections({"Each choice": rule, "Formulas": formula_lines(design), "Priors": prior_lines(design)})
 
 
-def describe_model(model: "Model") -> str:
-    formulas = {"default": "1 + (1 | {individual})", **model.formulas}
+def describe_model(model: "Model", default_formula: str) -> str:
+    formulas = {"default": default_formula, **model.formulas}
     priors = [f"{key} ~ {value}" for key, value in model.flat_priors().items()]
     return _sections({
         "Each choice": rule_equations(model, None),

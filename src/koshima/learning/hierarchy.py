@@ -58,6 +58,10 @@ class Column:
         return self.term if self.grouping is None else _sd_term(self.term, self.grouping)
 
     @property
+    def full_name(self) -> str:
+        return f"{self.parameter}: {self.summary_term}"
+
+    @property
     def name(self) -> str:
         return self.parameter if self.term == INTERCEPT else f"{self.parameter}: {self.term}"
 

@@ -64,7 +64,7 @@ class Model:
         return {name: value for name, value in self.settings().items() if value != defaults[name]}
 
     def __str__(self) -> str:
-        return describe_model(self)
+        return describe_model(self, BY_INDIVIDUAL)
 
     def describe(self, data: Choices) -> str:
         """The equations, with every formula and prior as it applies to these data."""

@@ -13,10 +13,11 @@ from koshima.arrays import Ints
 from koshima.errors import InputError, UnidentifiedError
 from koshima.learning.comparison import ASOCIAL, comparison_table, shows_social_learning
 from koshima.learning.design import Design
-from koshima.learning.fitting import Fit, fit_design
+from koshima.learning.fitting import fit_design
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.model import Model
 from koshima.learning.population import Population
+from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, prepare_for_threads
 from koshima.learning.scoring import score_by_choice
 from koshima.learning.simulation import Simulated, simulate

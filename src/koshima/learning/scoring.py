@@ -12,8 +12,9 @@ from koshima.errors import InputError
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import array_stats
 from koshima.learning.draws import carried_over, flattened
-from koshima.learning.fitting import Fit, fit_design
+from koshima.learning.fitting import fit_design
 from koshima.learning.prediction import chances, log_likelihoods
+from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, default_threads
 from koshima.learning.smoothing import leave_one_out
 from koshima.progress import Report

@@ -17,11 +17,11 @@ from koshima.files import csv_text, write_files
 from koshima.learning.design import parameter_units
 from koshima.learning.draws import flattened, fresh_effects, prior_draws
 from koshima.learning.evidence import gather_evidence, initial_attractions
-from koshima.learning.fitting import Fit
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.posterior import Draws
+from koshima.learning.results import Fit
 from koshima.learning.rule import Information, Rule, learning_rule
 from koshima.learning.stepping import Learners, Situations, parameter_values
 from koshima.learning.truth import stated_draw, truth_table

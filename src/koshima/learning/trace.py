@@ -42,6 +42,10 @@ def correlated_pairs(hierarchy: Hierarchy) -> list[tuple[str, str, str]]:
     ]
 
 
+def pair_names(hierarchy: Hierarchy) -> list[str]:
+    return [f"{first} ~ {second} ({by})" for by, first, second in correlated_pairs(hierarchy)]
+
+
 def posterior_group(design: Design, draws: Draws) -> xr.Dataset:
     hierarchy, typical = design.hierarchy, typical_values(design.rule, design.hierarchy, draws.coefficient)
     variables: dict[str, Any] = {}
@@ -53,9 +57,9 @@ def posterior_group(design: Design, draws: Draws) -> xr.Dataset:
             coords.update({dim: np.array(names, object) for dim, names in labels.items()})
 
     add("typical", np.moveaxis(np.array(list(typical.values())), 0, -1), parameter=list(typical))
-    add("coefficient", draws.coefficient, term=[f"{each.parameter}: {each.term}" for each in hierarchy.population])
-    add("sd", draws.sd, sd_term=[f"{each.parameter}: {each.summary_term}" for each in hierarchy.varying])
-    add("correlation", draws.correlation, pair=[f"{a} ~ {b} ({by})" for by, a, b in correlated_pairs(hierarchy)])
+    add("coefficient", draws.coefficient, term=[each.full_name for each in hierarchy.population])
+    add("sd", draws.sd, sd_term=[each.full_name for each in hierarchy.varying])
+    add("correlation", draws.correlation, pair=pair_names(hierarchy))
     for parameter in hierarchy.formulas:
         if [each.summary_term for each in hierarchy.columns if each.parameter == parameter] == [INTERCEPT]:
             add(variable_name(parameter), typical[parameter])

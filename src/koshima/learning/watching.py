@@ -54,9 +54,7 @@ class Watchers:
                 raise InputError(
                     f"A cue or trait names {name!r}, which the simulation lacks. {suggestion(name, facts)}"
                 )
-            values = by_name[_folded(name)]
-            places = observer if role == "observer" else actor
-            return Labels(values.codes[places], values.names) if isinstance(values, Labels) else values[places]
+            return by_name[_folded(name)].take(observer if role == "observer" else actor)
 
         sums, seen = self._sums[round_ % len(self._sums)], (observer, choice[actor])
         sums[:] = 0

@@ -10,9 +10,10 @@ import pandas as pd
 
 from koshima.data.choices import Choices
 from koshima.errors import InputError
-from koshima.learning.fitting import Fit, fit
+from koshima.learning.fitting import fit
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.model import Model
+from koshima.learning.results import Fit
 from koshima.learning.study import Study, read_study
 from koshima.learning.summary import null_value
 from koshima.provenance import chosen_seed

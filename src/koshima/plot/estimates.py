@@ -9,9 +9,9 @@ from koshima.arrays import Floats
 from koshima.errors import InputError, suggestion
 from koshima.learning.diagnostics import DEFAULT_INTERVAL, describe, quantiles
 from koshima.learning.draws import flattened, prior_draws
-from koshima.learning.fitting import Fit
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.kernels.records import LOG
+from koshima.learning.results import Fit
 from koshima.learning.rule import to_natural
 from koshima.learning.stepping import parameter_values
 from koshima.plot.style import COLOURS, GREY, MOST_PANELS, band, panels, plain_log_axis, plot

@@ -10,7 +10,7 @@ from koshima.data.choices import Name, as_list
 from koshima.errors import InputError, suggestion
 from koshima.learning.checks import Check
 from koshima.learning.diagnostics import DEFAULT_INTERVAL, describe
-from koshima.learning.fitting import Fit
+from koshima.learning.results import Fit
 from koshima.plot.style import COLOURS, GREY, band, panels, plot
 from koshima.sweeps.intervals import wilson
 

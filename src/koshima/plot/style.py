@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from koshima.errors import InputError
-from koshima.files import write_files
+from koshima.files import PICTURE_SUFFIXES, checked_suffix, write_files
 from koshima.settings import checked
 
 Arguments = ParamSpec("Arguments")
@@ -27,7 +27,6 @@ MARKERS = "osD^vP*X"
 DASHES = ("-", "--", "-.", ":")
 GREY = "#777777"
 MOST_PANELS = 60
-PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -106,16 +105,11 @@ def band(axes: Axes, x: Any, estimates: Any, label: str | None = None, **style: 
     axes.plot(x, estimates["mean"], label=label, **style)
 
 
-def check_picture_path(path: Path) -> None:
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(PICTURE_SUFFIXES)}.")
-
-
 def save_figure(figure: Figure, path: Path) -> None:
-    check_picture_path(path)
+    suffix = checked_suffix(path, PICTURE_SUFFIXES)
 
     def write(file: Any) -> None:
         with drawing():
-            figure.savefig(file, format=path.suffix.lower()[1:], dpi=150)
+            figure.savefig(file, format=suffix[1:], dpi=150)
 
     write_files({path: write})

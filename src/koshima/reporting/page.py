@@ -10,13 +10,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from koshima import plot
+from koshima.data.overview import chosen_and_paid
 from koshima.errors import InputError
 from koshima.figures import interval, number
 from koshima.files import write_files
-from koshima.learning.checks import MOST_SIMULATED_CHOICES, predictive_check
+from koshima.learning.checks import predictive_check
 from koshima.learning.equations import formula_lines, prior_lines, rule_equations
-from koshima.learning.fitting import REPORT_FILE, Fit
 from koshima.learning.formulas import INTERCEPT
+from koshima.learning.results import REPORT_FILE, Fit
 from koshima.learning.summary import TYPICAL
 from koshima.plot.estimates import covariates
 from koshima.plot.style import drawing
@@ -36,8 +37,7 @@ def _picture(figure: Figure) -> dict[str, object]:
 
 def _page(fit: Fit) -> str:
     design, data = fit.design, fit.data
-    draws = min(400, max(20, MOST_SIMULATED_CHOICES // 20 // len(data)))
-    ahead, free = (predictive_check(fit, free=each, draws=draws) for each in (False, True))
+    ahead, free = (predictive_check(fit, free=each) for each in (False, True))
     pictures = {
         "prior_posterior": plot.prior_posterior(fit),
         "individuals": plot.individuals(fit),
@@ -50,8 +50,6 @@ def _page(fit: Fit) -> str:
     if "conformity" in design.rule.links:
         pictures["conformity"] = plot.conformity(fit)
     sensitivity = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"]
-    chosen = np.bincount(data.choice, minlength=len(data.options))
-    paid = np.bincount(data.choice, data.payoff, len(data.options)) / np.where(chosen, chosen, np.nan)
     individuals = fit.individuals().groupby("individual", sort=False)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
@@ -60,7 +58,7 @@ def _page(fit: Fit) -> str:
     return environment.get_template("report.html").render(
         data=data,
         lengths=np.quantile(np.diff(data.first_row), [0, 0.5, 1]),
-        options=zip(data.options, chosen, paid, strict=True),
+        options=zip(data.options, *chosen_and_paid(data), strict=True),
         notes=design.notes,
         verdict=fit.verdict,
         verdict_lines=str(fit.verdict).splitlines(),

@@ -6,8 +6,8 @@ from typing import Any
 
 from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
-from koshima.learning.fitting import Fit
 from koshima.learning.formulas import INTERCEPT
+from koshima.learning.results import Fit
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR
 from koshima.learning.summary import TYPICAL
 

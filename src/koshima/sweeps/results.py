@@ -11,7 +11,7 @@ import pyarrow
 import pyarrow.parquet
 
 from koshima.errors import InputError, suggestion
-from koshima.files import csv_text, write_files
+from koshima.files import checked_suffix, csv_text, write_files
 from koshima.settings import AnyPath, checked
 from koshima.sweeps.intervals import STATISTICS, difference_intervals, mean_intervals, moments, pooled
 from koshima.sweeps.store import Store, Task
@@ -77,9 +77,7 @@ class Sweep:
                     )
 
         writers = {".csv": write_csv, ".parquet": write_parquet}
-        if path.suffix.lower() not in writers:
-            raise InputError(f"Cannot tell the format of {path}. End its name with .csv or .parquet.")
-        write_files({path: writers[path.suffix.lower()]})
+        write_files({path: writers[checked_suffix(path, writers)]})
 
     def _moments_of(self, task: Task) -> pd.DataFrame:
         return moments(self._store.read(task).drop(columns=["replicate", "seed"]), self.by)

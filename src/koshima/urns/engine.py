@@ -77,10 +77,15 @@ def _scratch(room: int) -> Scratch:
     )
 
 
+def _record(scenario: Scenario, people: People) -> dict[str, Any]:
+    """The rules that say what efficiency is judged by."""
+    score, since = (people.wins, people.first_trial) if scenario.efficiency == "wins" else (people.total, people.born)
+    return {"score": score, "since": since}
+
+
 def _rules(scenario: Scenario, people: People, nodes: int) -> Rules:
     first_neighbour, neighbour = neighbours(scenario.network, nodes)
     scales = {"exponential": scenario.mean, "gamma": 1 / scenario.rate, "uniform": 1.0, "constant": scenario.chance}
-    by_wins = scenario.efficiency == "wins"
     return Rules(
         researchers=scenario.researchers,
         distribution=records.DISTRIBUTIONS.index(scenario.distribution),
@@ -100,8 +105,7 @@ def _rules(scenario: Scenario, people: People, nodes: int) -> Rules:
         rewire=records.REWIRING.index(scenario.rewire),
         copies_anyone=scenario.copy_from == "anyone",
         target_accuracy=math.nan if scenario.target_accuracy is None else scenario.target_accuracy,
-        score=people.wins if by_wins else people.total,
-        since=people.first_trial if by_wins else people.born,
+        **_record(scenario, people),
         black_in_score=float(scenario.efficiency == "urn" and not scenario.ideologues),
         on_network=scenario.network != COMPLETE and nodes > 0,
         first_neighbour=first_neighbour,
@@ -156,9 +160,9 @@ class Engine:
                 if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
                     after[tuple(map(slice, before.shape))] = before
             people.group_start[: old.room, old.tops * WIDTH :] = old.group_start[:, -1:]
-            by_wins = world.rules.score is old.wins
-            score, since = (people.wins, people.first_trial) if by_wins else (people.total, people.born)
-            world = world._replace(people=people, scratch=scratch, rules=world.rules._replace(score=score, since=since))
+            world = world._replace(
+                people=people, scratch=scratch, rules=world.rules._replace(**_record(self.scenario, people))
+            )
         if world.colours.next[0] + room + ticks.SPARE_PLACES > world.colours.room:
             world = world._replace(colours=self._renumbered(world))
         self._packed = Packed(world)

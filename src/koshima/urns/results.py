@@ -10,8 +10,7 @@ import pyarrow
 import pyarrow.parquet
 import xarray as xr
 
-from koshima.errors import InputError
-from koshima.files import Content, csv_text, write_files
+from koshima.files import Content, checked_suffix, csv_text, write_files
 from koshima.netcdf import write_netcdf
 from koshima.settings import AnyPath, checked
 from koshima.sweeps.intervals import mean_intervals, moments
@@ -43,29 +42,24 @@ def summary(result: xr.Dataset, every_tick: bool = False) -> pd.DataFrame:
     return mean_intervals(moments(table.drop(columns=["replicate", "seed"]), ["tick"] * ("tick" in table)))
 
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot tell the format of {path}. End its name with {', '.join(SUFFIXES)}.")
-
-
 @checked
 def save(result: xr.Dataset, path: AnyPath) -> None:
     """Write .nc, .parquet or .csv. CSV has no room for the settings, so they go beside it, in NAME.csv.json."""
     path = Path(path)
-    check_suffix(path)
+    suffix = checked_suffix(path, SUFFIXES)
     about = {
         name: json.loads(each) if name in ("scenario", "versions") else np.asarray(each).tolist()
         for name, each in result.attrs.items()
     }
 
     def write(file: IOBase) -> None:
-        if path.suffix.lower() == ".nc":
+        if suffix == ".nc":
             write_netcdf(result, file)
         else:
             table = pyarrow.Table.from_pandas(tidy(result), preserve_index=False)
             pyarrow.parquet.write_table(table.replace_schema_metadata({"koshima": json.dumps(about)}), file)
 
     files: dict[Path, Content] = {path: write}
-    if path.suffix.lower() == ".csv":
+    if suffix == ".csv":
         files = {path: csv_text(tidy(result)), path.with_name(path.name + ".json"): json.dumps(about, indent=1)}
     write_files(files)

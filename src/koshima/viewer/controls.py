@@ -6,7 +6,7 @@ import typing
 from collections.abc import Callable
 from typing import Any
 
-from koshima.networks import COMPLETE
+from koshima.networks import COMPLETE, NetworkName
 from koshima.urns.scenario import Scenario
 
 MOST_RESEARCHERS = 10_000
@@ -90,11 +90,10 @@ PRESETS: dict[str, tuple[str, list[dict[str, Any]]]] = {
 
 
 def control_sections() -> list[dict[str, Any]]:
-    kinds = typing.get_type_hints(Scenario)
+    kinds = typing.get_type_hints(Scenario) | {"network": NetworkName}
 
     def control(name: str, slider: tuple[float, float, float] | None) -> dict[str, Any]:
         choices = [each for each in typing.get_args(kinds[name]) if isinstance(each, str)]
-        choices = [COMPLETE, "cycle", "wheel"] if name == "network" else choices
         return {
             "name": name,
             "help": _HELP[name],
