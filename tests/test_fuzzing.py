@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import re
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 import koshima as ks
 from koshima.learning.design import Design
 from koshima.learning.identification import check_identified
-from koshima.learning.posterior import Posterior
+from koshima.learning.posterior import Density, Posterior
 from koshima.toml_files import toml_text
 
 FRAME = twin.random_frame(np.random.default_rng(1), 3, [6, 6, 6, 6]).assign(seen="i0;i1;i2")
@@ -21,44 +22,77 @@ DATA = ks.read_choices(FRAME, **COLUMNS, order="trial", counts="n{k}")
 many = settings(max_examples=300)
 
 
-def spliced(*pieces):
-    return st.lists(st.sampled_from(pieces), max_size=9).map("".join)
+def grown(leaves, forms):
+    """Valid text from a grammar, in which {} stands for a smaller piece."""
+
+    def larger(inner):
+        return st.builds(str.format, st.sampled_from(forms), inner, inner, inner)
+
+    return st.recursive(st.sampled_from(leaves), larger, max_leaves=8)
+
+
+def mistyped(texts):
+    """Half are left as they are."""
+    slips = st.sampled_from(["", " ", "(", ")", "`", "|", "**", ", ", "[", ".", "{", "'", "1e999", "-", "None", " age"])
+    slipped = st.builds(lambda text, at, slip: text[:at] + slip + text[at + 1 :], texts, st.integers(0, 40), slips)
+    return texts | slipped
 
 
 def understood(data, model):
     design = Design(data, model)
-    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
-    Posterior(design)
+    check_identified(design)
+    posterior = Posterior(design)
+    value, gradient = Density(posterior, posterior.plain_geometry())(np.full(posterior.size, 0.1))
+    assert np.isfinite(value) and np.isfinite(gradient).all()
+    return design
 
 
-@many
-@given(
-    spliced(
-        *["age", "site", "hunger", "id", "1", "0", "2", "-1", " + ", " - ", "*", ":", "/", "**", "|", "(", ")"],
-        *["{", "}", "[", "."],
-        *["I(", "C(", "log(", "poly(", "bs(", "scale(", ", ", "`", "'north'", " == ", "(1 | id)", "(age | site)"],
-    )
-)  # fmt: skip
-def test_formulas(formula):
-    with contextlib.suppress(ks.InputError):
+TERMS = grown(
+    ["age", "hunger", "site", "C(trial)", "scale(age)", "poly(hunger, 2)", "I(age ** 2)", "I(site == 'north')"],
+    ["{} + {}", "{} + {}", "{}:{}", "{} * {}", "{} / {}", "({})"],
+)
+FORMULAS = st.builds(str.format, st.sampled_from(["{}", "0 + {}", "{} + (1 | id)", "1 + ({} | site/id)"]), TERMS)
+CUES = grown(
+    ["payoff", "hunger", "actor.age", "(observer.site == 'north')", "(actor != observer)", "2", "0", "True"],
+    ["{} + {}", "{} / {}", "{} ** {}", "({} < {})", "({} and {})", "(not {})", "-{}", "log({})", "where({}, {}, {})"],
+)
+
+
+def fuzz(texts, use):
+    """Enough must be accepted for the code behind the parser to have been tried."""
+    accepted = []
+
+    @many
+    @given(texts)
+    def attempt(text):
+        with contextlib.suppress(ks.InputError):
+            use(text)
+            accepted.append(text)
+
+    attempt()
+    assert len(accepted) > 50
+
+
+def test_formulas():
+    def use(formula):
+        variables = understood(DATA, ks.Model(formulas={"updating": formula})).hierarchy.variables
+        assert set(re.findall(r"\b(?:age|hunger|site|trial)\b", formula)) <= set(variables)
+
+    fuzz(mistyped(FORMULAS), use)
+
+
+@pytest.mark.parametrize("formula", ["1 + age hunger", "age, hunger", "1 age + (1 | id)", "(1 + age hunger | id)"])
+def test_no_term_is_passed_over(formula):
+    with pytest.raises(ks.InputError, match="something is missing"):
         understood(DATA, ks.Model(formulas={"updating": formula}))
 
 
-@many
-@given(
-    st.sampled_from(["sum", "mean"]),
-    spliced(
-        *["payoff", "age", "actor.age", "observer.site", "actor", "choice", "'north'", "9", "0", "1e999"],
-        *["None", "True", ".", "[0]"],
-        *[" + ", "-", "/", "**", " == ", " < ", " and ", "not ", "~", "(", ")", "log(", "min(", "where(", ", "],
-    ),
-)  # fmt: skip
-def test_cues(total, expression):
-    with contextlib.suppress(ks.InputError):
-        cue = ks.read_events(
-            FRAME, **COLUMNS, time="trial", audience="seen", window=3, cues={"x": f"{total}({expression})"}
-        )
-        assert np.isfinite(cue.cues["x"]).all()
+def test_cues():
+    def use(cue):
+        data = ks.read_events(FRAME, **COLUMNS, time="trial", audience="seen", window=3, cues={"x": cue})
+        assert np.isfinite(data.cues["x"]).all()
+
+    fuzz(mistyped(st.builds(str.format, st.sampled_from(["sum({})", "mean({})"]), CUES)), use)
 
 
 WIDE = {"data": COLUMNS | {"file": "d.csv", "order": "trial", "counts": "n{k}"}, "model": {}, "sampling": {}}

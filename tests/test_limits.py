@@ -1,7 +1,6 @@
 """Past each limit of size, the command refuses quickly, in a process that has little memory and little time."""
 
-import subprocess
-import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -9,16 +8,13 @@ import pandas as pd
 import pyarrow
 import pyarrow.parquet
 import pytest
+from caps import posix_only, start
 
 from koshima.toml_files import toml_text
 
-resource = pytest.importorskip("resource")
+pytestmark = posix_only
+CAPS = ["-d 1500000", "-t 60"]  # kilobytes of memory, and seconds of CPU time
 COLUMNS = {"file": "data.parquet", "individual": "id", "choice": "choice"}
-
-
-def capped():
-    resource.setrlimit(resource.RLIMIT_DATA, (1500 * 2**20,) * 2)
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
 
 def rows(count, individuals=2, options=2):
@@ -30,13 +26,12 @@ def study(frame, data=(), **sections):
     if frame is not None:
         frame.to_parquet("data.parquet")
     order = {"time" if "observation" in sections else "order": "t"}
-    with open("study.toml", "w") as file:  # noqa: PTH123
-        file.write(toml_text({"data": COLUMNS | order | dict(data), **sections}))
+    Path("study.toml").write_text(toml_text({"data": COLUMNS | order | dict(data), **sections}))
     return "fit study.toml --out out"
 
 
 def sparse_file(name, size):
-    with open(name, "wb") as file:  # noqa: PTH123
+    with Path(name).open("wb") as file:
         file.truncate(size)
 
 
@@ -59,8 +54,7 @@ def long_parquet():
 
 
 def long_text():
-    with open("data.csv", "w") as file:  # noqa: PTH123
-        file.write("id,t,choice\n" + "a,1,b\n" * 11_000_000)
+    Path("data.csv").write_text("id,t,choice\n" + "a,1,b\n" * 11_000_000)
     return study(None, {"file": "data.csv"})
 
 
@@ -73,8 +67,7 @@ def far_cell():
 
 
 def plan(command, **population):
-    with open("plan.toml", "w") as file:  # noqa: PTH123
-        file.write(toml_text({"population": {"options": {"a": 1, "b": 0}} | population}))
+    Path("plan.toml").write_text(toml_text({"population": {"options": {"a": 1, "b": 0}} | population}))
     return f"{command} plan.toml --out out"
 
 
@@ -87,7 +80,7 @@ CASES = {
     "limit of 20 MB": large_study_file,
     "parquet has more rows": long_parquet,
     "csv has more rows": long_text,
-    "XFD1000000": far_cell,
+    "limit exceeded": far_cell,
     "1,000 options": lambda: study(rows(1000, options=1000)),
     "limit of 200,000,000 values": lambda: study(rows(600_000, options=200), {"counts": "n{k}"}),
     "more than 200 terms": lambda: formula("C(t)", rows(100_000)),
@@ -113,8 +106,8 @@ CASES = {
 @pytest.mark.parametrize("message", CASES)
 def test_refused_in_little_memory_and_time(message, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each thread's buffer counts against the cap
-    arguments = [sys.executable, "-m", "koshima", *CASES[message]().split()]
-    result = subprocess.run(arguments, capture_output=True, text=True, preexec_fn=capped, timeout=300)
-    assert result.returncode == 2 and result.stderr.startswith("Error: ") and message in result.stderr
+    # Each of OpenBLAS's threads has a buffer that counts against the cap.
+    process = start("-m", "koshima", *CASES[message]().split(), caps=CAPS, OPENBLAS_NUM_THREADS=1)
+    errors = process.communicate(timeout=300)[1]
+    assert process.returncode == 2 and errors.startswith("Error: ") and message in errors
     assert not (tmp_path / "out").exists()

@@ -2,16 +2,15 @@
 
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
+from caps import posix_only, start
 
 import koshima as ks
 from koshima.cli import run
 from koshima.learning.demo import DEMO_STUDY
 
-resource = pytest.importorskip("resource")
+pytestmark = posix_only
 
 # The quickest kernel to compile.
 KERNEL = """
@@ -25,14 +24,9 @@ print(sums.item(), end="")
 """
 
 
-def start(*arguments, room=None, **environment):
-    """No file can grow past `room` bytes, which is as a full disk would have it."""
-    limit = None if room is None else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    return subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        env=os.environ | {name: str(value) for name, value in environment.items()},
-        preexec_fn=limit, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
-    )  # fmt: skip
+def full_after(blocks):
+    """No file can grow past this many of 512 bytes, which is as a full disk would have it."""
+    return [f"-f {blocks}"]
 
 
 def contents(folder):
@@ -45,10 +39,10 @@ def saved(demo_fit, tmp_path):
     return tmp_path / "out"
 
 
-@pytest.mark.parametrize("room", [100, 200_000])
-def test_a_full_disk_keeps_the_earlier_fit_and_shows_the_new_one(room, saved):
+@pytest.mark.parametrize("blocks", [1, 400])
+def test_a_full_disk_keeps_the_earlier_fit_and_shows_the_new_one(blocks, saved):
     before = contents(saved)
-    process = start("-m", "koshima", "fit", DEMO_STUDY, "--out", saved, "--seed", 7, room=room)
+    process = start("-m", "koshima", "fit", DEMO_STUDY, "--out", saved, "--seed", 7, caps=full_after(blocks))
     printed, errors = process.communicate()
     assert process.returncode == 2 and "Traceback" not in errors
     assert errors.splitlines()[-1].startswith("Error: Cannot write") and "unchanged" in errors
@@ -59,7 +53,7 @@ def test_a_full_disk_keeps_the_earlier_fit_and_shows_the_new_one(room, saved):
 @pytest.mark.parametrize("name", ["runs.nc", "runs.parquet", "runs.csv"])
 def test_a_full_disk_under_an_urn_run(name, tmp_path):
     (tmp_path / name).write_text("earlier")
-    process = start("-m", "koshima", "urns", "run", "--out", tmp_path / name, room=100_000)
+    process = start("-m", "koshima", "urns", "run", "--out", tmp_path / name, caps=full_after(200))
     errors = process.communicate()[1]
     assert process.returncode == 2 and errors.splitlines()[-1].startswith("Error: Cannot write")
     assert contents(tmp_path) == {name: b"earlier"} and "Traceback" not in errors
@@ -88,6 +82,15 @@ def test_a_truncated_fit_is_explained(share, saved, capsys):
     assert "fit.nc is damaged, cut short" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.8])
+def test_damaged_draws_are_never_read_as_numbers(share, saved):
+    with (saved / "fit.nc").open("r+b") as file:
+        file.seek(int(share * (saved / "fit.nc").stat().st_size))
+        file.write(bytes(32_000))
+    with pytest.raises(ks.InputError, match="damaged"):
+        ks.load(saved)
+
+
 def test_two_first_runs_at_once_and_then_a_damaged_cache(tmp_path):
     def kernel():
         return start("-c", KERNEL, NUMBA_CACHE_DIR=tmp_path)
@@ -105,6 +108,6 @@ def test_two_first_runs_at_once_and_then_a_damaged_cache(tmp_path):
 def test_compiled_code_that_cannot_be_stored_still_runs(tmp_path):
     # Root may write anywhere, so this stands in for a read-only install and home.
     read_only = "import tempfile; tempfile.TemporaryFile = lambda **_: open('/no/such/file')"
-    for process in start("-c", read_only + KERNEL), start("-c", KERNEL, room=100, NUMBA_CACHE_DIR=tmp_path):
+    for process in start("-c", read_only + KERNEL), start("-c", KERNEL, caps=full_after(1), NUMBA_CACHE_DIR=tmp_path):
         printed, errors = process.communicate()
         assert printed == "compiled 5.0" and "NUMBA_CACHE_DIR" in errors and len(errors.splitlines()) == 1

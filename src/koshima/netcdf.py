@@ -40,10 +40,21 @@ class _UnfailingFile(io.RawIOBase):
         return int(self._file.seek(offset, whence))
 
 
+def _checksums(group: xr.Dataset) -> dict[Any, Any]:
+    """HDF5 then refuses to read numbers that have been damaged."""
+    numbers = (name for name, each in group.variables.items() if each.dtype.kind in "biuf" and each.ndim and each.size)
+    return {name: {"fletcher32": True} for name in numbers}
+
+
 def write_netcdf(content: xr.Dataset | xr.DataTree, file: Any) -> None:
     """To an empty binary file that is open to read and write."""
+    encoding: dict[Any, Any] = (
+        {node.path: _checksums(node.to_dataset(inherit=False)) for node in content.subtree}
+        if isinstance(content, xr.DataTree)
+        else _checksums(content)
+    )
     unfailing = _UnfailingFile(file.raw)
     with ThreadPoolExecutor(1) as writer:  # Ctrl-C reaches only the main thread, and so cannot fail a write either
-        writer.submit(content.to_netcdf, unfailing, engine="h5netcdf").result()
+        writer.submit(content.to_netcdf, unfailing, engine="h5netcdf", encoding=encoding).result()
     if unfailing.error:
         raise unfailing.error

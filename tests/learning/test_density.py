@@ -102,7 +102,7 @@ def test_parts_and_threads_do_not_change_the_density(formula, demo_frame, read_d
     np.testing.assert_allclose(alone, np.hstack(Density(whole, whole.plain_geometry())(position)), rtol=1e-9, atol=1e-9)
     for threads in (2, 3, 40):
         with density.on_threads(threads):
-            assert density.target.crew.threads == min(threads, 16)
+            assert density.target.crew.threads == min(threads, 8)
             for _ in range(20):
                 density(-position)
                 np.testing.assert_array_equal(np.hstack(density(position)), alone)

@@ -209,7 +209,7 @@ def test_thinning_keeps_the_same_chain_and_every_divergence(demo_fit):
 
 
 @pytest.mark.parametrize(
-    ("apart", "words"), [(slice(400), "still settling"), (slice(None), None), (slice(-60, None), "drew more")]
+    ("apart", "words"), [(slice(400), "still settling"), (slice(None), "far too few"), (slice(-60, None), "drew more")]
 )
 def test_the_remedy_depends_on_when_a_chain_was_apart(apart, words):
     """A chain that stays in another mode, or that wanders off late, is never taken for warm-up."""
@@ -220,7 +220,7 @@ def test_the_remedy_depends_on_when_a_chain_was_apart(apart, words):
     draws = Draws(values, *[values[..., :0]] * 3)
     remedy = mending.remedy_for(nuts.Tuning(200, 1000, 0.85, 10), draws, verdict, np.zeros(4, bool), 1000)
     assert not verdict.converged
-    assert words in remedy.words if words else remedy is None
+    assert words in remedy.words
 
 
 def test_mending_is_bounded_and_failure_is_marked(demo_frame, read_demo):

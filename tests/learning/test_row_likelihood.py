@@ -30,3 +30,12 @@ def test_jax_differentiates_it(demo_frame, read_demo):
     assert float(jax.jit(jax.grad(tripled))(0.2)) == pytest.approx(float(expected), rel=1e-6)
     with pytest.raises(ks.InputError, match="takes 'sensitivity', 'updating'"):
         likelihood(sensitivity=1.0)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_value_that_is_no_number_never_looks_likely(value, demo_fit):
+    likelihood = RowLikelihood(demo_fit.data, ks.Model())
+    for parameter in range(len(likelihood.parameters)):
+        values = np.zeros((len(likelihood.parameters), likelihood.rows))
+        values[parameter] = value
+        assert not likelihood(values)[0] > 0

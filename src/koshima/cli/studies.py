@@ -26,7 +26,7 @@ def check(study: Path, /) -> None:
     print(overview(read.data), *read.data.notes, sep="\n")
     design = Design(read.data, read.model)
     print(*(note for note in design.notes if note not in read.data.notes), "", describe_design(design), sep="\n")
-    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
+    check_identified(design)
 
 
 def cues(study: Path, /, *, out: Path) -> None:

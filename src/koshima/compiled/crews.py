@@ -1,6 +1,7 @@
 """Threads that wait inside compiled code for a share of some work, and never take the GIL.
 
-They sleep on the interpreter's own locks, which every platform has. Thread 0 leads, and the rest help.
+They sleep on the interpreter's own locks, which every platform has. Spinning would wake them sooner, but is many
+times slower on a busy machine. Thread 0 leads, and the rest help.
 """
 
 import ctypes
@@ -15,7 +16,6 @@ from numba import types
 from koshima.arrays import Ints
 from koshima.compiled.jit import inline
 
-_TRIES_BEFORE_SLEEP = 20_000  # some tenths of a millisecond, which is as long as waking can take
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.intp, types.intc))
 _release = types.ExternalFunction("PyThread_release_lock", types.void(types.intp))
 
@@ -40,14 +40,6 @@ def new_crew(most_threads: int) -> Crew:
 
 
 @inline
-def _pass(lock: int) -> None:
-    for _ in range(_TRIES_BEFORE_SLEEP):
-        if _acquire(lock, 0):
-            return
-    _acquire(lock, 1)
-
-
-@inline
 def start_helpers(crew: Crew) -> None:
     for thread in range(1, crew.threads[0]):
         _release(crew.start[thread])
@@ -56,13 +48,13 @@ def start_helpers(crew: Crew) -> None:
 @inline
 def await_helpers(crew: Crew) -> None:
     for thread in range(1, crew.threads[0]):
-        _pass(crew.finish[thread])
+        _acquire(crew.finish[thread], 1)
 
 
 @inline
 def await_work(crew: Crew, thread: int) -> bool:
     """False when the helper is dismissed."""
-    _pass(crew.start[thread])
+    _acquire(crew.start[thread], 1)
     return bool(thread < crew.threads[0])
 
 

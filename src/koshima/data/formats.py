@@ -188,7 +188,14 @@ def _only_match(path: Path, headers: Mapping[str, Sequence[Any]], wanted: Sequen
 
 
 def _read_spreadsheet(path: Path, wanted: Sequence[str], spelling: Spelling) -> Table:
-    from koshima.data.spreadsheets import read_sheets
+    from python_calamine import CalamineWorkbook
+
+    def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
+        with CalamineWorkbook.from_path(path) as book:
+            return {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in book.sheet_names
+            }
 
     sheets = {name: rows for name, rows in _parsed(path, "a spreadsheet", read_sheets).items() if rows}
     starts = {name: _header_row(rows, wanted) for name, rows in sheets.items()}

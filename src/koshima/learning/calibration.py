@@ -106,7 +106,7 @@ def calibrate(
     model, settings = model or Model(), Sampling(**sampling or {})
     check_range("Chains × draws", settings.chains * settings.draws, DRAWS, 10**9)
     design = Design(data, model)
-    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
+    check_identified(design)
     arrays = [data.individual, data.choice, data.payoff, *vars(design.evidence).values()]
     arrays += [column.covariate for column in design.hierarchy.columns]
     digest = hashlib.sha256(pickle.dumps([each.tobytes() for each in arrays], protocol=4)).hexdigest()

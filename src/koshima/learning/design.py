@@ -20,7 +20,6 @@ from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.rule import Rule, learning_rule
 
-# Fewer rows would take less time than waking a thread does.
 LEAST_PART_ROWS, MOST_PARTS = 3500, 64
 
 

@@ -24,7 +24,7 @@ from koshima.settings import check_range, checked
 
 
 def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: Report) -> Fit:
-    check_identified(design.rule, design.hierarchy, design.evidence, design.is_rewarded)
+    check_identified(design)
     result = sample(Posterior(design), settings, seed, threads, report)
     posterior, sensitivity = (
         traces.posterior_group(design, result.draws),

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from formulae.environment import Environment
 from formulae.matrices import DesignMatrices
+from formulae.parser import Parser
 from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
@@ -89,6 +90,10 @@ def _variables(text: str) -> Iterator[str]:
         raise InputError("it has more than 6 products or 3 powers.")
     if any(kind == "STAR_STAR" and _is_signed_base(kinds[:at]) for at, kind in enumerate(kinds)):
         raise InputError("a sign or a power before a power is unclear. Add brackets, as in -(x ** 2).")
+    parser = Parser(tokens)
+    parser.parse()
+    if not parser.at_end():  # formulae would pass over the rest
+        raise InputError(f"something is missing before {shortened(parser.peek().lexeme)!r}. Join terms with +.")
     calls: list[str] = []
     for before, token, after in zip([None, *tokens], tokens, tokens[1:], strict=False):
         previous = before.kind if before else None

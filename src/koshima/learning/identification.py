@@ -7,9 +7,7 @@ import numpy as np
 from koshima.arrays import Flags, Floats
 from koshima.data.table import NO_LABEL
 from koshima.errors import UnidentifiedError, listing
-from koshima.learning.evidence import Evidence
-from koshima.learning.hierarchy import Hierarchy
-from koshima.learning.rule import Rule
+from koshima.learning.design import Design
 
 
 def _redundant(names: Sequence[str], values: Floats) -> tuple[str, list[str]] | None:
@@ -39,9 +37,10 @@ def _check_features(names: Sequence[str], features: Floats, present: Flags, fixe
         raise UnidentifiedError(f"{name} cannot be estimated: {source} {cause}. {remedy}")
 
 
-def check_identified(rule: Rule, hierarchy: Hierarchy, evidence: Evidence, is_rewarded: bool) -> None:
+def check_identified(design: Design) -> None:
+    rule, hierarchy, evidence = design.rule, design.hierarchy, design.evidence
     fixed, watched = list(hierarchy.fixed), evidence.demonstrated != NO_LABEL
-    if not is_rewarded and "sensitivity" not in fixed:
+    if not design.is_rewarded and "sensitivity" not in fixed:
         raise UnidentifiedError(
             "sensitivity cannot be estimated: every payoff is 0. Check the payoff column, or leave it out."
         )

@@ -19,7 +19,7 @@ _HOPELESS = 4
 
 
 class Remedy(NamedTuple):
-    tuning: Tuning
+    tuning: Tuning | None  # None to give up
     words: str
     keeps_draws: bool = False
 
@@ -49,8 +49,10 @@ def _lengthened(tuning: Tuning, verdict: Verdict, asked: int, values_a_draw: int
     longer = replace(tuning, draws=length // thin, thin=thin)
     # The ESS of a few draws says little.
     is_hopeless = verdict.draws >= LEAST_ESS and verdict.ess * longest / tuning.length * _HOPELESS < LEAST_ESS
-    if is_hopeless or longer.length <= tuning.length:
+    if longer.length <= tuning.length:
         return None
+    if is_hopeless:
+        return Remedy(None, f"stopped, since even {longest:,} draws a chain would be far too few for this model")
     kept = f", keeping one in {thin}" * (thin > 1)
     return Remedy(longer, f"drew more ({longer.length:,} a chain{kept})", keeps_draws=True)
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from koshima.arrays import Floats
 from koshima.learning.posterior import Density, callbacks
-from koshima.sweeps.workers import Stopped
+from koshima.threads import Stopped
 
 # nutpie's name for each statistic, and ArviZ's.
 _STATISTICS = {

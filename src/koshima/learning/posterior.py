@@ -66,7 +66,7 @@ class Density:
         self.target = Target(
             len(self._parts),
             np.array([part.address for part in self._parts]),
-            new_crew(len(self._parts)),
+            new_crew(max(1, len(self._parts) // 2)),  # one part takes about as long as waking a thread
             posterior.columns,
             posterior.priors,
             geometry,

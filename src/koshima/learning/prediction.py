@@ -11,7 +11,7 @@ from koshima.learning.diagnostics import median_and_ends
 from koshima.learning.kernels.steps import DETAILS
 from koshima.learning.posterior import Draws
 from koshima.learning.stepping import ALL_ROWS, along_observed
-from koshima.sweeps.workers import share_out, thread_count
+from koshima.threads import share_out, thread_count
 
 
 def chances(design: Design, draws: Draws, part: slice = ALL_ROWS) -> Iterator[tuple[slice, Floats]]:

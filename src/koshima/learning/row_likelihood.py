@@ -37,7 +37,9 @@ class RowLikelihood:
         scratch, shape = self._own.density.scratch, (len(self.parameters), -1)
         scratch.coefficient.reshape(shape)[:, : self.rows] = values
         value = self._own.density.likelihood()
-        return np.asarray(value), scratch.coefficient_gradient.reshape(shape)[:, : self.rows].copy()
+        gradient = scratch.coefficient_gradient.reshape(shape)[:, : self.rows].copy()
+        # The kernel takes logarithms by reading bits, which turns NaN into a number.
+        return np.asarray(value if np.isfinite(gradient).all() else np.nan), gradient
 
 
 @checked
@@ -65,6 +67,11 @@ def jax_likelihood(data: Choices, model: Model | None = None) -> Callable[..., A
     def log_likelihood(**values: Any) -> Any:
         if set(values) != set(likelihood.parameters):
             raise InputError(f"The likelihood takes {listing(likelihood.parameters, 400)}, not {listing(values)}.")
+        for name, value in values.items():
+            if jax.numpy.shape(value) not in ((), (1,), (likelihood.rows,)):
+                raise InputError(
+                    f"{name} needs one value or {likelihood.rows:,}, not the shape {jax.numpy.shape(value)}."
+                )
         by_row = [jax.numpy.broadcast_to(values[name], likelihood.rows) for name in likelihood.parameters]
         return differentiable(jax.numpy.array(by_row, np.float64))
 

@@ -20,7 +20,7 @@ from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.summary import summarise
 from koshima.progress import Report
 from koshima.settings import check_range, checked_fields
-from koshima.sweeps.workers import thread_count
+from koshima.threads import thread_count
 
 MOST_STORED_VALUES = 500_000_000
 MOST_RUNS = 6
@@ -114,7 +114,7 @@ class _Chains:
         ends = positions[:, -1].copy()
         ends[stuck] = self._random.choice(sound, stuck.sum())
         spread_out = sound[np.unique(np.linspace(0, len(sound) - 1, _GEOMETRY_DRAWS).astype(int))]
-        with self.density.on_threads(self._threads):
+        with self.density.on_threads(min(self._threads, thread_count(None))):
             better = Density(self._posterior, learn_geometry(self.density, spread_out))
         self._starts = np.array([better.translate(end, self.density) for end in ends])
         self.density = better
@@ -163,6 +163,8 @@ def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, re
         remedy = remedy_for(tuning, draws, result.verdict, stuck, settings.draws) if may_mend else None
         if remedy is None:
             return result
+        if remedy.tuning is None:
+            return result._replace(verdict=replace(result.verdict, mended=(*mended, remedy.words)))
         tuning, mended, kept = remedy.tuning, (*mended, remedy.words), result if remedy.keeps_draws else None
         del positions, draws, result  # before the next run takes as much again
         chains.learn(spread_out, stuck)

@@ -18,7 +18,7 @@ from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, default_threads
 from koshima.learning.smoothing import leave_one_out
 from koshima.progress import Report
-from koshima.sweeps.workers import share_out, thread_count
+from koshima.threads import share_out, thread_count
 
 Method = Literal["loo", "waic", "individuals", "future"]
 

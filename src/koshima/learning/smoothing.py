@@ -26,7 +26,10 @@ def _fit_pareto(excess: Floats) -> tuple[Floats, Floats]:
 
 
 def leave_one_out(chance: Floats, efficiency: float) -> tuple[Floats, Floats]:
-    """Each row's log probability and Pareto k, from its chances by draw. k is NaN where ties leave no tail to fit."""
+    """Each row's log probability and Pareto k, from its chances by draw.
+
+    Where no tail can be fitted, k is NaN if the weights are nearly even, and otherwise infinite.
+    """
     draws = chance.shape[1]
     size = int(3 * math.sqrt(draws / efficiency) if draws * efficiency > 225 else draws / 5)
     ordered = np.sort(chance, axis=1)
@@ -38,6 +41,5 @@ def leave_one_out(chance: Floats, efficiency: float) -> tuple[Floats, Floats]:
         depth = -np.log1p(-(np.arange(size) + 0.5) / size)
         smoothed = np.minimum(1, cutoff + (scale / shape)[:, None] * np.expm1(shape[:, None] * depth))
     tail[:] = np.where(np.isfinite(smoothed), smoothed, tail)
-    # A tail that spans more than floats can hold is as unreliable as any.
-    shape[np.isnan(shape) & (cutoff[:, 0] < 1e-100)] = np.inf
+    shape[np.isnan(shape) & (weights[:, -1] < 0.1)] = np.inf
     return np.log(np.einsum("ij,ij->i", weights, ordered) / weights.sum(axis=1)), shape

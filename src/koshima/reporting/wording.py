@@ -78,6 +78,7 @@ def methods(fit: Fit) -> str:
     varying = f", with effects varying by {' and by '.join(each.name for each in groupings)}" * bool(groupings)
     scaling = " Each cue was divided by its largest absolute value." * bool(data.scale_cues and fit.design.divisors)
     thinning = f" (one in {run.get('thin')} of those made)" * (run.get("thin", 1) > 1)
+    diverged = "at least " * bool(thinning and verdict.divergences) + f"{verdict.divergences:,}"
     return (
         f"We fitted a Bayesian experience-weighted attraction model (Barrett, McElreath & Perry 2017) to {len(data):,} "
         f"choices among {len(data.options)} options by {len(data.individuals):,} individuals{varying}.{scaling} "
@@ -86,7 +87,7 @@ def methods(fit: Fit) -> str:
         f"{fit.settings['chains']} chains of {run['draws']:,} draws after warm-up{thinning}, with an acceptance "
         f"target of {run['target_accept']} and seed {fit.seed}. The largest rank-normalised R-hat of a population "
         f"parameter was {verdict.r_hat:.3f}, the smallest bulk or tail effective sample size was {verdict.ess:,.0f} "
-        f"(Vehtari et al. 2021), and {verdict.divergences:,} transitions diverged"
+        f"(Vehtari et al. 2021), and {diverged} transitions diverged"
         f"{'' if verdict.converged else ', so the fit did NOT converge'}. We assessed sensitivity to the priors by "
         "power scaling (Kallioinen et al. 2024). We report posterior means with central "
         f"{DEFAULT_INTERVAL:.0%} intervals."

@@ -22,7 +22,8 @@ from koshima.settings import AnyPath, check_range
 from koshima.sweeps.results import Sweep
 from koshima.sweeps.seeds import cell_seeds
 from koshima.sweeps.store import MANIFEST, Store, Task
-from koshima.sweeps.workers import Stopped, executor
+from koshima.sweeps.workers import executor
+from koshima.threads import Stopped
 
 MOST_TASKS = 2_000_000
 

@@ -14,7 +14,7 @@ from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import check_range, checked
 from koshima.sweeps.seeds import replicate_seeds
-from koshima.sweeps.workers import Work, share_out, thread_count
+from koshima.threads import Work, share_out, thread_count
 from koshima.urns import fixed_arms
 from koshima.urns.engine import Engine, new_batch
 from koshima.urns.kernels.records import MEASURES

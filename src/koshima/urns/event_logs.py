@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from koshima.data.choices import MOST_OPTIONS
 from koshima.settings import check_range, checked
 from koshima.urns.kernels.records import ADOPTED, VISITED
 from koshima.urns.scenario import Scenario
@@ -18,7 +19,7 @@ def event_log(scenario: Scenario, *, seed: int | None = None, theories: int = 6)
     The `theories` that were tried most are options, and all the rest are the option "other". A trial's
     audience is that tick's visitors or followers. The seed is in the frame's `attrs`.
     """
-    check_range("theories", theories, 1, 199)
+    check_range("theories", theories, 1, MOST_OPTIONS - 1)
     most = scenario.researchers + 1 + int(scenario.arrival * scenario.ticks)
     check_range("Researchers × ticks, in a log,", most * scenario.ticks, 0, MOST_EVENTS)
     simulation = Simulation(scenario, seed=seed, events=2 * most + 100)
