@@ -38,6 +38,20 @@ def test_demo(tmp_path, capsys):
     pd.testing.assert_frame_equal(summary, ks.load(tmp_path).summary())
 
 
+def test_the_demo_leaves_a_study_to_edit_and_never_replaces_it(tmp_path, demo_fit, monkeypatch):
+    monkeypatch.setattr(ks, "fit", lambda *_, **__: demo_fit, raising=False)
+    monkeypatch.setattr(ks, "report", str, raising=False)
+    monkeypatch.setattr(demo_fit, "folder", None)
+    (tmp_path / "study.toml").write_text(edited := DEMO_STUDY.read_text() + "# mine\n")
+    assert run(["demo", "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "study.toml").read_text() == edited and len(ks.read_study(tmp_path / "study.toml").data) == 1920
+
+
+def test_unknown_flags_are_bad_input():
+    with pytest.raises(SystemExit, match="2"):
+        run(["fit", "--no-such-flag"])
+
+
 def test_a_failed_fit_is_saved_marked_and_ends_badly(study, tmp_path, capsys):
     study.write_text(study.read_text() + "[sampling]\ndraws = 20\n")
     assert run(["fit", str(study), "--out", str(tmp_path / "out"), "--no-mend"]) == 3

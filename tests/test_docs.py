@@ -26,7 +26,6 @@ def test_examples_run(page, tmp_path, monkeypatch, capsys):
     """A TOML block that starts with a file's name is written to it. Text after commands is part of their output."""
     shutil.copytree(DEMO_STUDY.parent, tmp_path, dirs_exist_ok=True)
     shutil.copytree(ROOT / "docs/tutorial", tmp_path, dirs_exist_ok=True)
-    shutil.copy(tmp_path / "simulated_choices.csv", tmp_path / "choices.csv")
     monkeypatch.chdir(tmp_path)
     for language, block in blocks(page, "(python|sh|toml|text)"):
         if language == "python":

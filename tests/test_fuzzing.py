@@ -87,6 +87,12 @@ def test_no_term_is_passed_over(formula):
         understood(DATA, ks.Model(formulas={"updating": formula}))
 
 
+@pytest.mark.parametrize(("formula", "hint"), [("factor(trial)", r"C\(…\)"), ("I(age^2)", r"x \*\* 2")])
+def test_habits_from_r_get_a_hint(formula, hint):
+    with pytest.raises(ks.InputError, match=hint):
+        understood(DATA, ks.Model(formulas={"updating": formula}))
+
+
 def test_cues():
     def use(cue):
         data = ks.read_events(FRAME, **COLUMNS, time="trial", audience="seen", window=3, cues={"x": cue})

@@ -13,11 +13,12 @@ from koshima.sweeps.results import Sweep
 PAGE = Path(__file__).parents[1] / "docs/reference.md"
 HEAD = """# Reference
 
-Every command and public name. `koshima COMMAND --help` explains each flag, and `help(ks.fit)` has the whole docstring.
-`tools/make_reference.py` writes this page. A name that is not in this manual may change without notice.
+Every command, function and method. The other pages give the attributes of results.
+`koshima COMMAND --help` explains each flag, and `help(ks.fit)` has the whole docstring.
+`tools/make_reference.py` writes this page. A name that is not in this manual may change.
 """
 _METHODS = {
-    "Choices": (ks.Choices, "column take"),
+    "Choices": (ks.Choices, "column"),
     "Model": (ks.Model, "describe"),
     "Fit": (
         ks.Fit,
@@ -30,7 +31,7 @@ _METHODS = {
 
 
 def summary(thing):
-    return " ".join((inspect.getdoc(thing) or "").split("\n\n")[0].split())
+    return " ".join((inspect.getdoc(thing) or "").split("\n\n")[0].split()).replace("<", "&lt;")
 
 
 def entry(call, thing):
@@ -66,6 +67,7 @@ def commands(group, prefix):
         for each in inspect.signature(function).parameters.values():
             word = f"--{each.name.replace('_', '-')}" if each.kind == each.KEYWORD_ONLY else each.name.upper()
             word = "--SETTING…" if each.name == "flags" else word + "…" * (each.kind == each.VAR_POSITIONAL)
+            word = word.replace("--", "--no-") if each.annotation in (bool, bool | None) else word
             words.append(word if each.default is each.empty else f"[{word}]")
         yield entry(" ".join([prefix, name, *words]), function)
 

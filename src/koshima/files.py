@@ -19,7 +19,7 @@ from koshima.errors import InputError, nearest
 if TYPE_CHECKING:
     import pandas as pd
 
-Content = str | Callable[[io.IOBase], object]
+Content = str | bytes | Callable[[io.IOBase], object]
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
 _SECONDS_UNTIL_ABANDONED = 600
@@ -44,7 +44,7 @@ def read_text(path: Path, most_bytes: int) -> str:
 
 
 def write_files(writers: Mapping[Path, Content]) -> None:
-    """Write text, or what a function writes. No file takes its place until all are complete."""
+    """Write text, bytes, or what a function writes. No file takes its place until all are complete."""
     partial = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial") for path in writers}
     try:
         for path, content in writers.items():
@@ -52,7 +52,8 @@ def write_files(writers: Mapping[Path, Content]) -> None:
                 raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
             path.parent.mkdir(parents=True, exist_ok=True)
             with partial[path].open("wb+") as file:
-                file.write(content.encode()) if isinstance(content, str) else content(file)
+                content = content.encode() if isinstance(content, str) else content
+                file.write(content) if isinstance(content, bytes) else content(file)
                 file.flush()
                 os.fsync(file.fileno())
         # Python interrupts only its main thread, so Ctrl-C cannot come between one rename and the next.
@@ -79,6 +80,11 @@ def remove_leftovers(path: Path) -> None:
         with suppress(OSError):
             if time.time() - leftover.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
                 leftover.unlink()
+
+
+def write_new_files(contents: Mapping[Path, bytes]) -> None:
+    """Leave alone those that are there, which may have been edited."""
+    write_files({path: content for path, content in contents.items() if not os.path.lexists(path)})
 
 
 def checked_suffix(path: Path, known: Collection[str]) -> str:

@@ -75,6 +75,8 @@ def _convert(value: Any, kind: Any) -> Any:
         if isinstance(value, Mapping):
             return {_convert(key, parts[0]): _convert(each, parts[1]) for key, each in value.items()}
     elif origin is Sequence:
+        if isinstance(value, str | numbers.Real):  # R has no vector of length 1 that differs from its element
+            return (_convert(value, parts[0]),)
         if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
             return tuple(_convert(each, parts[0]) for each in value)
     elif isinstance(value, origin):

@@ -25,6 +25,13 @@ stopifnot(
   all.equal(mean(draws[["typical[sensitivity]"]]), summary$mean[1])
 )
 
+as_frame <- py_eval("lambda result: result.to_dataframe().reset_index()")
+predictions <- as_frame(fit$predict())
+sweep <- ks$sweep(ks$urns$Scenario(), list(researchers = c(5, 10), social = "visits"), replicates = 3, seed = 1)
+stopifnot(
+  is.character(predictions$option), all.equal(sum(predictions$probability), nrow(monkeys)), nrow(sweep$table()) == 6
+)
+
 monkeys$s1[5] <- NA
 refusal <- tryCatch(read(monkeys), error = conditionMessage)
 stopifnot(grepl("row 5, column 's1': The empty cell is a gap", refusal))

@@ -173,7 +173,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(unbroken, tmp_path)
     [
         ({"discont": [0.9]}, "Did you mean 'discount'"),
         ({"discount": [0.9, 1.1]}, "In the cell {'discount': 1.1}"),
-        ({"discount": 0.9}, "must be a list"),
+        ({"discount": None}, "must be a list"),
         ({"discount": [0.9, 0.9]}, "none twice"),
         ({"discount": np.linspace(0, 1, 999), "mean": range(1, 999)}, "more cells than the limit"),
     ],

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, verdicts_printed
-from koshima.files import check_writable
+from koshima.files import check_writable, write_new_files
 
 if TYPE_CHECKING:
     from koshima.cli.printing import Truth
@@ -75,14 +75,15 @@ def demo(*, out: Path = Path("koshima-demo"), seed: int = 1) -> int:
     Parameters
     ----------
     out
-        The folder for the results.
+        The folder for the results, and for the study file and its data.
     seed
         Of the sampler.
     """
     from koshima.learning.demo import DEMO_STUDY, demo_truth
 
-    print("These data are SIMULATED, so the true values are known. To fit your own, copy and edit")
-    print(f"{DEMO_STUDY}\n")
+    print("These data are SIMULATED, so the true values are known.\n")
     fitted = _fit_and_save(DEMO_STUDY, out, demo_truth(), seed=seed)
-    print(f"Open {ks.report(fitted)} for the whole analysis.")
+    inputs = DEMO_STUDY, DEMO_STUDY.with_name("simulated_choices.csv")
+    write_new_files({out / path.name: path.read_bytes() for path in inputs})
+    print(f"Open {ks.report(fitted)} for the whole analysis. To fit your own data, edit {out / DEMO_STUDY.name}.")
     return 0 if fitted.converged else NOT_CONVERGED

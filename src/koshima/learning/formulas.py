@@ -84,6 +84,8 @@ def _is_signed_base(kinds: list[str]) -> bool:
 
 def _variables(text: str) -> Iterator[str]:
     """The columns that a formula names. Refuses what could run other code, or run without end."""
+    if "^" in _PIECES.findall(text):
+        raise InputError("write a power with **, as in I(x ** 2).")
     tokens = Scanner(text).scan()
     kinds = [token.kind for token in tokens]
     if kinds.count("STAR") > 6 or kinds.count("STAR_STAR") > 3:
@@ -115,9 +117,8 @@ def _variables(text: str) -> Iterator[str]:
             yield token.lexeme[1:-1]
         elif token.kind == "IDENTIFIER" and after.kind == "LEFT_PAREN":
             if token.lexeme not in _FUNCTIONS:
-                raise InputError(
-                    f"it calls {token.lexeme!r}, which is not known. {suggestion(token.lexeme, _FUNCTIONS)}"
-                )
+                hint = "Write C(…)." if "factor" in token.lexeme else suggestion(token.lexeme, _FUNCTIONS)
+                raise InputError(f"it calls {token.lexeme!r}, which is not known. {hint}")
         elif token.kind == "IDENTIFIER" and after.kind != "EQUAL":
             yield token.lexeme
 

@@ -5,9 +5,8 @@ import logging
 import os
 import tempfile
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from io import IOBase
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -16,7 +15,7 @@ import pooch
 
 from koshima.data.formats import MOST_FILE_BYTES, read_r_objects
 from koshima.errors import InputError, suggestion
-from koshima.files import check_readable, check_writable, csv_text, write_files
+from koshima.files import check_readable, check_writable, csv_text, write_new_files
 
 HOST = "https://raw.githubusercontent.com"
 STUDY_FILE = "study.toml"
@@ -78,10 +77,6 @@ def _flattened(path: Path) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _writer(content: bytes) -> Callable[[IOBase], object]:
-    return lambda file: file.write(content)
-
-
 def write_example(example: Example, folder: Path) -> list[Path]:
     """Write the files that are not there yet, and give those that are there and differ."""
     check_writable(folder)
@@ -93,5 +88,5 @@ def write_example(example: Example, folder: Path) -> list[Path]:
                 contents[folder / "choices.csv"] = csv_text(_flattened(fetched)).encode()
             else:
                 contents[folder / fetched.name] = fetched.read_bytes()
-    write_files({path: _writer(content) for path, content in contents.items() if not os.path.lexists(path)})
+    write_new_files(contents)
     return [path for path, content in contents.items() if path.read_bytes() != content]
