@@ -60,7 +60,7 @@ def plan_of(shape):
 
 
 def unsampled_fit(study):
-    """4,000 draws from the prior, where a real fit would take too long: what follows costs the same."""
+    """4,000 made-up draws, where a real fit would take too long: what follows costs the same."""
     from unittest import mock
 
     import numpy as np
@@ -91,7 +91,7 @@ def time_study(shape, folder):
     clock("read_choices", ks.read_choices, folder / "wide.csv", **columns, **social)
     rows = len(study.data)
     clock["gradient, ns a row"] = 1e3 * gradient_microseconds(folder / "study.toml", 2 + 10**6 // rows) / rows
-    if shape == "million":
+    if shape in ("crowd", "million"):
         fit = clock("all of fit but NUTS", unsampled_fit, study)
     else:
         fit = clock("fit", ks.fit, study.data, study.model, seed=1, progress=False)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import event
 from numba.core.ccallback import CFunc
 from numba.core.sigutils import normalize_signature
@@ -25,8 +26,8 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def callback(signature: str, function: Callable[..., int]) -> Any:
-    """Compile a function that foreign code calls through a C pointer."""
+def callback(signature: str, function: Callable[..., int | None]) -> Any:
+    """Compile a function that is called through a C pointer."""
     cache, compiled = DiskCache(function), CFunc(function, normalize_signature(signature), {}, {"error_model": "numpy"})
     compiled._cache = cache
     compiled.compile()
@@ -46,6 +47,18 @@ def inline(function: Function) -> Function:
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Define an operation by the LLVM instructions that it emits."""
     return cast(Callable[..., Any], numba_intrinsic(definition))
+
+
+def _call_at(_: Any, function: Any, address: Any, values: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments[1:]])
+        builder.call(builder.inttoptr(arguments[0], kind.as_pointer()), arguments[1:])
+
+    return numba.void(numba.intp, numba.intp, values), emit
+
+
+# call_at(function, address, values) calls a `callback` by its address. Numba would compile it anew into each caller.
+call_at: Callable[[int, int, Any], None] = intrinsic(_call_at)
 
 
 @contextmanager

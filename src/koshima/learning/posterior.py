@@ -14,17 +14,23 @@ from koshima.compiled.jit import callback
 from koshima.compiled.records import Packed, aligned_zeros
 from koshima.learning import packing
 from koshima.learning.design import Design
-from koshima.learning.kernels import density
+from koshima.learning.kernels import density, formulas, parts
 from koshima.learning.kernels.records import Geometry, Target
 
 
 @functools.cache
 def callbacks() -> tuple[Any, Any]:
     """The log density and the keeper of draws, as C functions."""
+    _part_likelihood()
     return (
         callback(density.LOG_DENSITY_SIGNATURE, density.log_density),
         callback(density.KEEP_DRAW_SIGNATURE, density.keep_draw),
     )
+
+
+@functools.cache
+def _part_likelihood() -> Any:
+    return callback(formulas.PART_LIKELIHOOD_SIGNATURE, formulas.part_likelihood)
 
 
 class Draws(NamedTuple):
@@ -66,6 +72,7 @@ class Density:
         self.target = Target(
             len(self._parts),
             np.array([part.address for part in self._parts]),
+            _part_likelihood().address,
             new_crew(max(1, len(self._parts) // 2)),  # one part takes about as long as waking a thread
             posterior.columns,
             posterior.priors,
@@ -94,14 +101,14 @@ class Density:
 
     def likelihood(self) -> float:
         """At the scratch's coefficients, where it also leaves the gradient."""
-        return density.likelihood(self.packed.address, 0)
+        return density.likelihood(self.packed.address)
 
     @contextmanager
     def on_threads(self, threads: int) -> Iterator[None]:
         """Inside the block, up to this many share each likelihood."""
-        if threads > 1:
-            self.likelihood()  # so that no helper is the first to load the kernel, and fails unseen
-        with staffed(self.target.crew, threads, functools.partial(density.likelihood, self.packed.address)):
+        # Loaded here, since the leader would wait for ever for a helper that failed to.
+        parts.help_until_dismissed.compile("(intp, intp)")  # type: ignore[attr-defined]
+        with staffed(self.target.crew, threads, functools.partial(parts.help_until_dismissed, self.packed.address)):
             yield
 
     def translate(self, position: Floats, other: "Density") -> Floats:

@@ -11,7 +11,7 @@ from koshima.learning.kernels.hierarchy import (
     place_coefficients,
     place_spreads,
 )
-from koshima.learning.kernels.parts import coefficient_likelihood, help_until_dismissed
+from koshima.learning.kernels.parts import coefficient_likelihood
 from koshima.learning.kernels.records import unpack_target
 
 # nutpie declares the last argument as a pointer, which is passed exactly as an integer of its size is.
@@ -48,15 +48,9 @@ def keep_draw(size: int, _: int, position: Floats, stored: Floats, address: int)
 
 
 @kernel
-def likelihood(address: int, thread: int) -> float:
-    """Thread 0 gives the log likelihood at the scratch's coefficients, and leaves the gradient there. Others help.
-
-    They are one kernel because each kernel compiles the whole likelihood again.
-    """
-    if thread == 0:
-        return coefficient_likelihood(unpack_target(address))
-    help_until_dismissed(unpack_target(address), thread)
-    return math.nan
+def likelihood(address: int) -> float:
+    """The log likelihood at the scratch's coefficients, where it also leaves the gradient."""
+    return coefficient_likelihood(unpack_target(address))
 
 
 @kernel

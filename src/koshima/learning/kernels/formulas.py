@@ -1,11 +1,13 @@
 """From coefficients to the parameters of each cell, and the gradient back again, for one part of the data."""
 
 from koshima.arrays import Floats
-from koshima.compiled.jit import inline, routine
+from koshima.compiled.jit import inline
 from koshima.compiled.lane_math import add_to
 from koshima.compiled.lanes import WIDTH, broadcast, gather, load, store, total
 from koshima.learning.kernels.likelihood import log_likelihood
 from koshima.learning.kernels.records import MIXED, Part, unpack_part
+
+PART_LIKELIHOOD_SIGNATURE = "void(intp, CPointer(float64))"
 
 
 @inline
@@ -49,7 +51,6 @@ def _sum_cells(part: Part) -> None:
         part.gradient[first + run_level] += total(run)
 
 
-@routine
 def part_likelihood(address: int, coefficients: Floats) -> None:
     """Fill the `value` and `gradient` of a packed `Part`."""
     part = unpack_part(address)

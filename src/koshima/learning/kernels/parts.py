@@ -4,21 +4,21 @@ The data alone decide the parts, and they are added in one order, so the number 
 """
 
 from koshima.compiled.crews import await_helpers, await_work, finish_work, start_helpers
-from koshima.compiled.jit import inline, routine
+from koshima.compiled.jit import call_at, inline, kernel, routine
 from koshima.compiled.lane_math import add_to
 from koshima.compiled.lanes import WIDTH, broadcast, load, store
-from koshima.learning.kernels.formulas import part_likelihood
-from koshima.learning.kernels.records import Target, unpack_part
+from koshima.learning.kernels.records import Target, unpack_part, unpack_target
 
 
 @inline
 def _do_share(target: Target, thread: int) -> None:
     for part in range(thread, target.parts, target.crew.threads[0]):
-        part_likelihood(target.part_address[part], target.scratch.coefficient)
+        call_at(target.part_likelihood, target.part_address[part], target.scratch.coefficient)
 
 
-@inline
-def help_until_dismissed(target: Target, thread: int) -> None:
+@kernel
+def help_until_dismissed(address: int, thread: int) -> None:
+    target = unpack_target(address)
     while await_work(target.crew, thread):
         _do_share(target, thread)
         finish_work(target.crew, thread)

@@ -175,6 +175,7 @@ class Target(NamedTuple):
 
     parts: int
     part_address: Ints  # [part]
+    part_likelihood: int  # the address of that function
     crew: Crew
     columns: Columns
     priors: Priors
