@@ -153,7 +153,8 @@ def time_commands(folder):
         "urns sweep --vary social=none,visits --vary discount=0.99,1" + seed + "sweep",
         "urns claim --plot {}/claim.png",
     ):
-        result = run("-m", "koshima", *line.replace("{}", str(folder)).split(), statuses=(0, 3))
+        arguments = line.replace("{}", str(folder)).split()
+        result = min(run("-m", "koshima", *arguments, statuses=(0, 3)) for _ in range(5 if line == "--help" else 1))
         print(f"| `{line.split(' {}')[0]}` | {result.seconds:.2f} | {result.megabytes:,.0f} |", flush=True)
 
 

@@ -12,8 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import charset_normalizer
-
 from koshima.errors import InputError, nearest
 
 if TYPE_CHECKING:
@@ -36,6 +34,8 @@ def check_readable(path: Path, most_bytes: int) -> None:
 
 
 def read_text(path: Path, most_bytes: int) -> str:
+    import charset_normalizer  # not before it is needed, to keep --help quick
+
     check_readable(path, most_bytes)
     decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None:
