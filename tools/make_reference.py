@@ -35,7 +35,7 @@ def summary(thing):
 
 
 def entry(call, thing):
-    lines = textwrap.wrap(call, 100, subsequent_indent="    ", break_on_hyphens=False)
+    lines = textwrap.wrap(call, 84, subsequent_indent="    ", break_on_hyphens=False)
     return "\n".join(["```text", *lines, "```", "", summary(thing), ""])
 
 
