@@ -143,9 +143,9 @@ class Table:
             cell = repr(shortened(text)) if text else "The empty cell"
             others = f" ({len(rows):,} rows have this fault.)" if len(rows) > 1 else ""
             origin = self.origins[folded(name)].get(self.cells.index[first]) if folded(name) in self.origins else None
-            place = origin if isinstance(origin, str) else self.place(first)
-            others *= not isinstance(origin, str)
-            raise InputError(f"{place}, column {name!r}: {cell} {problem}{others}")
+            if isinstance(origin, str):  # the count of this table's rows says nothing of that file
+                raise InputError(f"{origin}, column {name!r}: {cell} {problem}")
+            raise InputError(f"{self.place(first)}, column {name!r}: {cell} {problem}{others}")
 
     @contextmanager
     def _placing_faults(self, name: str) -> Iterator[None]:

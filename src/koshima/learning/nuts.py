@@ -50,13 +50,9 @@ def thinned(statistics: dict[str, Any], thin: int) -> dict[str, Any]:
 
     def reduced(name: str, values: Any) -> Any:
         groups = values[..., : values.shape[-1] // thin * thin].reshape(*values.shape[:-1], -1, thin)
-        return (
-            groups.any(axis=-1)
-            if values.dtype == bool
-            else groups.sum(axis=-1)
-            if name == "n_steps"
-            else groups[..., -1]
-        )
+        if values.dtype == bool:
+            return groups.any(axis=-1)
+        return groups.sum(axis=-1) if name == "n_steps" else groups[..., -1]
 
     return {name: reduced(name, values) for name, values in statistics.items()}
 

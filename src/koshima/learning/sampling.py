@@ -122,16 +122,9 @@ class _Chains:
 
 def _joined(earlier: Sample, draws: Draws, statistics: dict[str, Any], thin: int) -> tuple[Draws, dict[str, Any]]:
     step = thin // earlier.tuning.thin
-    before = nuts.thinned(earlier.statistics, step)
-    return (
-        Draws(
-            *(
-                np.concatenate([old[:, step - 1 :: step], new], axis=1)
-                for old, new in zip(earlier.draws, draws, strict=True)
-            )
-        ),
-        {name: np.hstack([before[name], each]) for name, each in statistics.items()},
-    )
+    pairs, before = zip(earlier.draws, draws, strict=True), nuts.thinned(earlier.statistics, step)
+    joined = Draws(*(np.concatenate([old[:, step - 1 :: step], new], axis=1) for old, new in pairs))
+    return joined, {name: np.hstack([before[name], each]) for name, each in statistics.items()}
 
 
 def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, report: Report) -> Sample:
