@@ -67,7 +67,7 @@ def unsampled_fit(study):
 
     import koshima as ks
 
-    def near_zero(density, start, tuning, seed, stop):
+    def near_zero(density, start, tuning, seed, done):
         density.target.draws[:] = np.random.default_rng(seed).normal(0, 0.3, density.target.draws.shape)
         flags = dict.fromkeys(("diverging", "reached_max_treedepth"), np.zeros(tuning.draws, bool))
         return flags | dict.fromkeys(("step_size", "lp"), np.ones(tuning.draws))

@@ -11,7 +11,7 @@ import koshima as ks
 from koshima.cli import run
 from koshima.data import examples
 from koshima.learning.demo import DEMO_STUDY
-from koshima.learning.windows import judge
+from koshima.learning.windows import findings_by_window
 
 STUDY = """
 [data]
@@ -77,7 +77,7 @@ def test_a_conclusion_depends_on_the_window_if_its_side_changes_or_intervals_par
     names = pd.DataFrame({"parameter": ["conformity", "bias_pay", "updating"], "term": "typical"})
     short = names.assign(lower=[1.1, 0.1, 0.1], upper=[2, 1, 0.2])
     long = names.assign(lower=[0.9, 0.5, 0.3], upper=[2, 2, 0.4])
-    table = judge({"short": short, "long": long})
+    table = findings_by_window({"short": short, "long": long})
     assert table["finding"].tolist() == ["above 1", "includes 1", "above 0", "above 0", "", ""]
     assert table["depends_on_window"].tolist() == [True, True, False, False, True, True]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import koshima as ks
 from koshima.cli import app
-from koshima.learning.planning import Power
+from koshima.learning.power_tables import Power
 from koshima.sweeps.results import Sweep
 
 PAGE = Path(__file__).parents[1] / "docs/reference.md"

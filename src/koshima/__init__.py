@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from koshima.learning.calibration import calibrate as calibrate
     from koshima.learning.checks import predictive_check as predictive_check
     from koshima.learning.comparison import compare as compare
-    from koshima.learning.comparison import ladder as ladder
     from koshima.learning.fitting import fit as fit
+    from koshima.learning.ladders import ladder as ladder
     from koshima.learning.model import Model as Model
     from koshima.learning.model import ewa as ewa
     from koshima.learning.model import ewa_ilv as ewa_ilv
@@ -34,10 +34,10 @@ if TYPE_CHECKING:
     from koshima.urns.sweeping import sweep as sweep
     from koshima.viewer.widget import live as live
 
-if "rpycall" in sys.modules:  # inside R, whose reticulate garbles text that pandas keeps in Arrow's form
-    import pandas
+if "rpycall" in sys.modules:
+    from koshima.reticulate import keep_frames_whole
 
-    pandas.options.mode.string_storage = "python"
+    keep_frames_whole()
 
 __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(
@@ -49,8 +49,9 @@ __all__, __getattr__, __dir__ = lazy_names(
         "errors": ["ConvergenceWarning", "InputError"],
         "learning.calibration": ["calibrate"],
         "learning.checks": ["predictive_check"],
-        "learning.comparison": ["compare", "ladder"],
+        "learning.comparison": ["compare"],
         "learning.fitting": ["fit"],
+        "learning.ladders": ["ladder"],
         "learning.model": ["Model", "ewa", "ewa_ilv"],
         "learning.planning": ["power"],
         "learning.population": ["Population"],

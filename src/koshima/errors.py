@@ -1,7 +1,8 @@
 """The errors that users are meant to read."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -18,6 +19,17 @@ class UnidentifiedError(InputError):
 
 class ConvergenceWarning(UserWarning):
     """A fit failed its own checks."""
+
+
+@contextmanager
+def prefixed(
+    place: str, caught: type[InputError] = InputError, raised: type[InputError] = InputError
+) -> Iterator[None]:
+    """Say where an error arose, unless `place` is empty."""
+    try:
+        yield
+    except caught as error:
+        raise raised(f"{place}: {error}" if place else str(error)) from None
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -43,7 +43,7 @@ def read_text(path: Path, most_bytes: int) -> str:
     return io.StringIO(str(decoded), newline=None).read()
 
 
-def write_files(writers: Mapping[Path, Content]) -> None:
+def write_files(writers: Mapping[Path, Content], tidies: bool = True) -> None:
     """Write text, bytes, or what a function writes. No file takes its place until all are complete."""
     partial = {path: path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial") for path in writers}
     try:
@@ -51,6 +51,8 @@ def write_files(writers: Mapping[Path, Content]) -> None:
             if path.is_dir():
                 raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
             path.parent.mkdir(parents=True, exist_ok=True)
+            if tidies:
+                _remove_leftovers(path)
             with partial[path].open("wb+") as file:
                 content = content.encode() if isinstance(content, str) else content
                 file.write(content) if isinstance(content, bytes) else content(file)
@@ -74,7 +76,7 @@ def check_output(path: Path | None, suffixes: Collection[str]) -> None:
         check_writable(path.parent)
 
 
-def remove_leftovers(path: Path) -> None:
+def _remove_leftovers(path: Path) -> None:
     """Of earlier writes to this path that were killed. A file that has grown lately may be another run's."""
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.????????.partial"):
         with suppress(OSError):

@@ -1,27 +1,23 @@
 """Read and write the TOML files that hold studies, plans and scenarios."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from koshima.errors import InputError, SettingError
+from koshima.errors import InputError, SettingError, prefixed
 from koshima.files import read_text
 from koshima.settings import check_keys, convert
 
 MOST_TOML_BYTES = 20_000_000
 
 
-@contextmanager
-def within(path: Path | None, section: str = "", errors: type[InputError] = InputError) -> Iterator[None]:
+def within(path: Path | None, section: str = "", errors: type[InputError] = InputError) -> AbstractContextManager[None]:
     """Say where in which file an error arose."""
-    try:
-        yield
-    except errors as error:
-        raise InputError(f"{path}{section and f', [{section}]'}: {error}" if path else str(error)) from None
+    return prefixed(f"{path}{section and f', [{section}]'}" if path else "", errors)
 
 
 def keywords(table: Mapping[str, Any]) -> dict[str, Any]:

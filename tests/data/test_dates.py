@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import koshima as ks
-from koshima.data.formats import frame_table
+from koshima.data.frames import frame_table
 from koshima.data.table import Spelling
 
 SPELLINGS = [

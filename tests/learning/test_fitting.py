@@ -1,6 +1,5 @@
 import json
 import pickle
-import threading
 import warnings
 
 import numpy as np
@@ -13,8 +12,9 @@ from field_studies import assert_agrees
 import koshima as ks
 from koshima.learning import mending, nuts, sampling
 from koshima.learning.demo import demo_truth
-from koshima.learning.diagnostics import judge, mixing
+from koshima.learning.diagnostics import mixing
 from koshima.learning.posterior import Density, Draws, Posterior
+from koshima.learning.verdict import judge
 
 
 def quiet_fit(data, model=None, **settings):
@@ -176,8 +176,8 @@ def test_divergences_raise_the_acceptance_target(demo_frame, read_demo):
 def test_a_stuck_chain_is_restarted(demo_frame, read_demo, monkeypatch):
     run_chain, stalled = sampling.nuts.run_chain, []
 
-    def stall_once(density, start, tuning, seed, stop):
-        statistics = run_chain(density, start, tuning, seed, stop)
+    def stall_once(density, start, tuning, seed, done):
+        statistics = run_chain(density, start, tuning, seed, done)
         if tuning.draws == 1000 and not stalled:
             stalled.append(seed)
             density.target.draws[:] = start
@@ -201,7 +201,7 @@ def test_thinning_keeps_the_same_chain_and_every_divergence(demo_fit):
     for thin in (1, 3):
         tuning, positions = nuts.Tuning(30, 60 // thin, 0.5, 6, thin), np.zeros((60 // thin, posterior.size))
         density = Density(posterior, posterior.plain_geometry(), tuning.warmup, thin, positions)
-        found[thin] = positions, nuts.run_chain(density, np.zeros(posterior.size), tuning, 1, threading.Event())
+        found[thin] = positions, nuts.run_chain(density, np.zeros(posterior.size), tuning, 1, lambda share: None)
     np.testing.assert_array_equal(found[3][0], found[1][0][2::3])
     np.testing.assert_array_equal(found[3][1]["lp"], found[1][1]["lp"][2::3])
     assert found[3][1]["n_steps"].sum() == found[1][1]["n_steps"].sum()

@@ -39,6 +39,7 @@ def compare(
     method: Literal["loo", "waic", "individuals", "future"] = "loo",
     folds: int | None = None,
     seed: int | None = None,
+    threads: int | None = None,
     plot: Path | None = None,
 ) -> int:
     """Compare fits to the same choices by how well they predict.
@@ -55,12 +56,14 @@ def compare(
         How many refits of each model. By default 10 for individuals, and 5 for the future.
     seed
         For the refits.
+    threads
+        By default all cores. It never changes the result.
     plot
         A .png, .pdf or .svg file.
     """
     check_output(out, [".csv"])
     check_output(plot, PICTURE_SUFFIXES)
-    table = ks.compare(folders, method, folds=folds, seed=seed)
+    table = ks.compare(folders, method, folds=folds, seed=seed, threads=threads)
     if out:
         write_files({out: csv_text(table)})
     status = _print_comparison(table)
@@ -71,7 +74,7 @@ def compare(
     return status
 
 
-def ladder(study: Path, /, *, out: Path, seed: int | None = None) -> int:
+def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int | None = None) -> int:
     """Fit and compare the usual models: asocial, frequency, each cue, all cues.
 
     Parameters
@@ -82,13 +85,15 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None) -> int:
         The folder for each fit, comparison.csv and comparison.png.
     seed
         Gives the same result again.
+    threads
+        By default all cores. It never changes the result.
     """
     from koshima.plot.style import save_figure
 
     check_writable(out)
     read = ks.read_study(study)
     with verdicts_printed():
-        result = ks.ladder(read.data, read.model, seed=seed, **read.sampling)
+        result = ks.ladder(read.data, read.model, seed=seed, threads=threads, **read.sampling)
     for name, fitted in result.fits.items():
         fitted.save_folder(out / re.sub(r"[^\w.]", "-", name))
     write_files({out / "comparison.csv": csv_text(result.table)})

@@ -67,7 +67,9 @@ def example(name: str, folder: Path, /) -> None:
     print(f'Next: koshima fit "{folder / STUDY_FILE}" --out "{folder / "results"}"')
 
 
-def windows(study: Path, /, *window: str, out: Path | None = None, seed: int | None = None) -> int:
+def windows(
+    study: Path, /, *window: str, out: Path | None = None, seed: int | None = None, threads: int | None = None
+) -> int:
     """Refit an event log under several windows. Ends with status 3 if a fit did not converge.
 
     Parameters
@@ -80,12 +82,14 @@ def windows(study: Path, /, *window: str, out: Path | None = None, seed: int | N
         A CSV file for the comparison.
     seed
         Gives the same result again. By default a fresh one.
+    threads
+        By default all cores. It never changes the result.
     """
     from koshima.learning.diagnostics import DEFAULT_INTERVAL
 
     check_output(out, [".csv"])
     with verdicts_printed():
-        comparison = ks.compare_windows(study, window, seed=seed)
+        comparison = ks.compare_windows(study, window, seed=seed, threads=threads)
     first = next(iter(comparison.fits.values()))
     console.print("\n".join([repr(first.data), *first.data.notes]))
     names = ["parameter", "term", "window", "finding"]

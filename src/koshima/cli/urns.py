@@ -1,39 +1,22 @@
 """Commands of the urn model."""
 
-import dataclasses
-import tomllib
-import typing
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 import koshima as ks
+from koshima.cli.scenario_flags import FixedArmFlags, ScenarioFlags, grid_from
 from koshima.cli.terminal import console, print_table
 from koshima.errors import InputError
 from koshima.figures import interval, number
 from koshima.files import PICTURE_SUFFIXES, check_output, csv_text, write_files
-from koshima.networks import NetworkName
 from koshima.urns.scenario import FixedArms, Scenario, settings_of
 from koshima.urns.scenario_file import read_scenario_file
 
 app = App(name="urns", help="Simulate scientists who invent and share theories.")
 
-
-def _flags(kind: type) -> Any:
-    """A scenario's settings as flags that default to None, so that only those given override a file."""
-    hints = typing.get_type_hints(kind) | {"network": NetworkName}
-    fields: list[Any] = [(name, hint | None, None) for name, hint in hints.items() if name != "changes"]
-    flags = dataclasses.make_dataclass("Flags", fields, kw_only=True, namespace={"__doc__": kind.__doc__})
-    flags.__module__ = __name__  # Python 3.11 says "types", which cyclopts takes for a built-in class.
-    return Annotated[flags | None, Parameter(name="*", group="Scenario")]
-
-
-if typing.TYPE_CHECKING:
-    ScenarioFlags: typing.TypeAlias = Any
-    FixedArmFlags: typing.TypeAlias = Any
-else:
-    ScenarioFlags, FixedArmFlags = _flags(Scenario), _flags(FixedArms)
 
 _MOST_PRINTED_ROWS = 60
 
@@ -135,21 +118,6 @@ def fixed_arms(
     _run(*_read(None, flags, model="fixed-arms", replicates=replicates, seed=seed), out, threads)
 
 
-def grid_from(vary: list[str]) -> dict[str, list[Any]]:
-    def value(text: str) -> Any:
-        try:
-            return tomllib.loads(f"value = {'0' * text.startswith('.')}{text.lower()}")["value"]
-        except tomllib.TOMLDecodeError:
-            return text
-
-    if malformed := [each for each in vary if "=" not in each]:
-        raise InputError(f"--vary {malformed[0]} needs a name and values, as in --vary social_rate=0.1,0.5")
-    grid: dict[str, list[Any]] = {}
-    for name, values in (each.split("=", 1) for each in vary):
-        grid.setdefault(name.strip().replace("-", "_"), []).extend(value(text.strip()) for text in values.split(","))
-    return grid
-
-
 @app.command
 def sweep(
     file: Path | None = None,
@@ -197,7 +165,7 @@ def sweep(
     from koshima.settings import convert
 
     scenario, running = _read(file, flags, replicates=replicates, seed=seed, record_every=record_every)
-    in_file = convert("grid", running.pop("grid", {}), typing.Mapping[str, Any])
+    in_file = convert("grid", running.pop("grid", {}), Mapping[str, Any])
     grid = {name: each for name, each in in_file.items() if getattr(flags, name, None) is None} | grid_from(vary or [])
     if not grid:
         raise InputError("There is nothing to sweep. Add --vary social_rate=0.1,0.5, or a [grid] to the file.")
@@ -209,7 +177,7 @@ def sweep(
         out / "differences.csv": csv_text(differences[["factor", *differences.columns[:-1]]]),
     })  # fmt: skip
     result.save_table(out / f"table.{table}")
-    measure = measure or str(result.summary()["measure"].iloc[0])
+    measure = measure or result.main_measure
     means = result.summary(measure).head(_MOST_PRINTED_ROWS).to_dict("records")
     rows = ([*(str(row[name]) for name in columns), number(row["mean"]), interval(row)] for row in means)
     print_table(f"{measure}: {result}", list(result.factors), ["mean", "95% interval"], rows)

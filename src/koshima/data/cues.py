@@ -1,8 +1,8 @@
 """Counts and cues for each choice, from the columns of a log and what its choosers had seen."""
 
 import functools
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,7 +17,7 @@ from koshima.data.numbers import GAPS
 from koshima.data.relations import Relation
 from koshima.data.sightings import Sightings
 from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, Table, folded
-from koshima.errors import InputError, SettingError, shortened, suggestion
+from koshima.errors import InputError, SettingError, prefixed, shortened, suggestion
 
 COUNT = "count"
 _PAIRS_AT_ONCE = 250_000  # bounds the memory that an expression takes
@@ -88,12 +88,8 @@ class Facts:
         return _taken_with_gaps(column, own_row)
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise SettingError(f"The cue {shortened(name)!r}: {error}") from None
+def _naming(name: str) -> AbstractContextManager[None]:
+    return prefixed(f"The cue {shortened(name)!r}", raised=SettingError)
 
 
 def parse_cues(texts: Mapping[str, str]) -> dict[str, Cue]:

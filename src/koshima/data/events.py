@@ -13,10 +13,8 @@ from koshima.data.cues import Facts, build_cues, parse_cues
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
 from koshima.data.log import (
-    ROW_ORDER,
     Events,
     Recode,
-    in_order,
     read_flags,
     read_outcomes,
     read_times,
@@ -25,6 +23,7 @@ from koshima.data.log import (
     without_rows,
 )
 from koshima.data.numbers import DecimalMark
+from koshima.data.ordering import in_order, order_columns
 from koshima.data.relations import read_relation
 from koshima.data.roster import Roster
 from koshima.data.sightings import Sightings
@@ -85,7 +84,7 @@ def read_events(
         )
     check_keys([] if network is None else [network], relations or (), "relation")
     spelling, times, groups = Spelling(decimal, dates, letter_case, sheet), as_list(time), as_list(group)
-    wanted = [individual, choice, *times, *as_list(payoff), *(name for name in as_list(order) if name != ROW_ORDER)]
+    wanted = [individual, choice, *times, *as_list(payoff), *order_columns(as_list(order))]
     whole_log = read_stacked(source, wanted, spelling)
     table, notes = without_rows(whole_log, skip_rows or {})
     table, remarks = visible_events(table, choice, as_list(missed), as_list(options), recode)

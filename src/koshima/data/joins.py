@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from koshima.data.formats import MOST_ROWS, read_table
+from koshima.data.formats import read_table
+from koshima.data.frames import MOST_ROWS
 from koshima.data.table import Spelling, Table, folded
 from koshima.errors import InputError
 

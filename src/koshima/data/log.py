@@ -9,12 +9,12 @@ import numpy as np
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.choices import Name, read_options
 from koshima.data.numbers import GAPS
+from koshima.data.ordering import ROW_ORDER, first_tie
 from koshima.data.roster import counted, tally
 from koshima.data.table import NO_LABEL, Labels, Table, folded, label, natural_order
 from koshima.errors import InputError, listing, suggestion
 from koshima.settings import check_keys, convert
 
-ROW_ORDER = "{row}"
 DAY = 86400
 
 Recode = Mapping[Name, Mapping[str, Name]]
@@ -54,18 +54,10 @@ def read_times(table: Table, columns: Sequence[str]) -> Floats:
     return date + (clock if np.abs(clock).max() < 2 * DAY else clock % DAY)
 
 
-def in_order(table: Table, time: Floats, order: Sequence[str]) -> tuple[Ints, Ints]:
-    """The rows from first to last, and the step of each."""
-    keys = np.array([time, *(np.arange(len(table)) if name == ROW_ORDER else table.moments(name) for name in order)])
-    rows = np.lexsort(keys[::-1])
-    return rows, np.append(0, np.cumsum((np.diff(keys[:, rows]) != 0).any(axis=0)))
-
-
 def refuse_tied_choices(table: Table, events: Events, individual: str) -> None:
     rows = events.choice_rows
-    tied = np.flatnonzero((np.diff(events.actor[rows]) == 0) & (np.diff(events.step[rows]) == 0))
-    if len(tied):
-        first, second = rows[tied[0]], rows[tied[0] + 1]
+    if tie := first_tie(rows, events.actor[rows], events.step[rows]):
+        first, second = tie
         raise InputError(
             f"{table.place(first)} and {table.place(second)} are choices by {table.texts(individual).iloc[first]!r} "
             "at the same time, so their order is unknown. Remove the duplicate, name a column that settles it in "

@@ -12,6 +12,7 @@ from koshima.data.choices import Choices, Demonstrators, Name, as_list, check_si
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
 from koshima.data.numbers import DecimalMark
+from koshima.data.ordering import first_tie, in_order, order_columns
 from koshima.data.roster import Roster
 from koshima.data.table import NO_LABEL, LetterCase, Spelling, Table, folded
 from koshima.errors import InputError, listing
@@ -46,10 +47,10 @@ def read_choices(
     `missed` lists what the choice column holds on a missed trial; those rows are skipped and counted.
     `attributes` has a row for each individual, whose columns formulas may then use.
     """
-    order_columns, cues = as_list(order), cues or {}
-    if not order_columns:
+    order, cues = as_list(order), cues or {}
+    if not order:
         raise InputError("order must name at least one column.")
-    wanted = [individual, choice, *order_columns, *as_list(payoff)]
+    wanted = [individual, choice, *order_columns(order), *as_list(payoff)]
     table = read_stacked(source, wanted, Spelling(decimal, dates, letter_case, sheet))
     table, notes = _without_missed(table, choice, as_list(missed))
     who, individuals = table.complete_labels(individual)
@@ -63,7 +64,7 @@ def read_choices(
     if attributes is not None:
         table, notes = _with_attributes(table, attributes, individual, notes)
 
-    rows = _sorted_rows(table, who, individual, order_columns)
+    rows = _sorted_rows(table, who, individual, order)
     table = table.take(rows)
     return Choices(
         individual_column=individual,
@@ -105,11 +106,9 @@ def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[T
 
 
 def _sorted_rows(table: Table, who: Ints, individual: str, order: Sequence[str]) -> Ints:
-    keys = np.array([who, *(table.moments(name) for name in order)])
-    rows = np.lexsort(keys[::-1])
-    tied = np.flatnonzero((np.diff(keys[:, rows]) == 0).all(axis=0))
-    if len(tied):
-        first, second = rows[tied[0]], rows[tied[0] + 1]
+    rows, step = in_order(table, who, order)
+    if tie := first_tie(rows, step):
+        first, second = tie
         values = ", ".join(f"{name} = {table.texts(name).iloc[first]}" for name in (individual, *order))
         raise InputError(
             f"{table.place(first)} and row {table.cells.index[second][1]} both have {values}, so their order is "

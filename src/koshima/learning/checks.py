@@ -70,7 +70,7 @@ def predictive_check(
         raise InputError("A fit has its own model. To check another's prior, pass fit.data with that model.")
     design = subject.design if isinstance(subject, Fit) else Design(subject, model or Model())
     data, seed = design.data, chosen_seed(subject.seed if seed is None and isinstance(subject, Fit) else seed)
-    draws = min(400, max(20, MOST_SIMULATED_CHOICES // 20 // len(data))) if draws is None else draws
+    draws = min(400, max(20, _CHOICES_AT_ONCE // len(data))) if draws is None else draws
     check_range("draws", draws, 1, MOST_SIMULATED_CHOICES // len(data))
     random, prior = np.random.default_rng(seed), prior or not isinstance(subject, Fit)
     values = (

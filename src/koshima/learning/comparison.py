@@ -1,12 +1,11 @@
-"""Models side by side, and the usual ladder of them."""
+"""Models side by side, by how well they predict."""
 
-import dataclasses
 import gc
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,12 @@ from scipy import optimize, special
 from koshima.arrays import Floats
 from koshima.data.choices import Choices
 from koshima.errors import InputError
-from koshima.learning.design import Design
-from koshima.learning.fitting import fit
-from koshima.learning.model import Model
 from koshima.learning.results import FIT_FILE, Fit, load
 from koshima.learning.scoring import Method, Score, score_by_choice, score_by_refitting
 from koshima.progress import progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import AnyPath, check_range, checked
 
-ASOCIAL = "asocial"
 # A lead in elpd is clear if it is above both of these.
 LEAST_LEAD, LEAST_STANDARD_ERRORS = 4, 2
 
@@ -96,11 +91,13 @@ def compare(
     *,
     folds: int | None = None,
     seed: int | None = None,
+    threads: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
     """One row for each fit or saved fit, best first. docs/checking.md says which question each method answers.
 
     "individuals" and "future" refit each model `folds` times, by default 10 and 5. `seed` is for those.
+    `threads`, by default all cores, never changes the result.
     """
     named = dict(fits) if isinstance(fits, Mapping) else dict(zip(_names(fits), fits, strict=True))
     if not named:
@@ -130,51 +127,9 @@ def compare(
             raise InputError(f"{name} and {first} have different clocks, and so different futures. Read both one way.")
     with progress_bar(progress) as report:
         if method in ("loo", "waic"):
-            return comparison_table({name: score_by_choice(opened(name), method, report) for name in named}, method)
-        scores = {name: score_by_refitting(opened(name), method, folds, seed, report) for name in named}
+            scores = {name: score_by_choice(opened(name), method, report, threads) for name in named}
+            return comparison_table(scores, method)
+        scores = {name: score_by_refitting(opened(name), method, folds, seed, report, threads) for name in named}
     table = comparison_table(scores, method).assign(folds=folds, seed=seed)
     table.attrs["versions"] = versions("nutpie")
     return table
-
-
-def shows_social_learning(table: pd.DataFrame) -> bool:
-    """From a comparison of one social model with its asocial form: both converged, and the asocial is clearly worse."""
-    return bool(table["converged"].all() and table.set_index("model").loc[ASOCIAL, "clearly_worse"])
-
-
-class Ladder(NamedTuple):
-    fits: dict[str, Fit]
-    table: pd.DataFrame
-    social_learning: bool  # the full model, which is fixed in advance, clearly beats the asocial one
-
-
-def rungs(data: Choices, model: Model) -> dict[str, Model]:
-    """The last is the whole model."""
-    rule = Design(data, model).rule
-    if "social_weight" not in rule.links:
-        raise InputError("A ladder needs social information. Name the columns of counts or cues.")
-    changes: dict[str, dict[str, Any]] = {ASOCIAL: {"social": False}}
-    if rule.tallies and data.counts is not None:
-        changes["frequency"] = {"cues": (), "demonstrators": False}
-    changes |= {f"cue {cue}": {"cues": (cue,), "demonstrators": False} for cue in rule.cues}
-    if rule.traits is not None:
-        changes["demonstrators"] = {"cues": ()}
-    if len(rule.cues) + (rule.traits is not None) > 1:
-        changes["all cues"] = {}
-    return {name: dataclasses.replace(model, **each) for name, each in changes.items()}
-
-
-@checked
-def ladder(
-    data: Choices, model: Model | None = None, *, seed: int | None = None, progress: bool = True, **sampling: Any
-) -> Ladder:
-    """Fit and compare the usual models: asocial, frequency, each cue, all cues. Takes the settings of `fit`."""
-    seed = chosen_seed(seed)
-    fits = {
-        name: fit(data, each, seed=seed, progress=progress, **sampling)
-        for name, each in rungs(data, model or Model()).items()
-    }
-    with progress_bar(progress) as report:
-        scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
-    ends = comparison_table({name: scores[name] for name in (ASOCIAL, list(fits)[-1])}, "loo")
-    return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(ends))

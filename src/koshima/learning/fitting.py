@@ -16,11 +16,11 @@ from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
 from koshima.learning.posterior import Posterior
 from koshima.learning.results import Fit
-from koshima.learning.sampling import Sampling, default_threads, sample
+from koshima.learning.sampling import Sampling, sample, sampling_threads
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR, named, prior_sensitivity
 from koshima.progress import Report, progress_bar
 from koshima.provenance import chosen_seed, versions
-from koshima.settings import check_range, checked
+from koshima.settings import checked
 
 
 def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: Report) -> Fit:
@@ -73,8 +73,7 @@ def fit(
     changes the result. On large data, those beyond one for each chain share the work of each gradient.
     """
     settings = Sampling(chains=chains, draws=draws, warmup=warmup, target_accept=target_accept, mend=mend)
-    threads = default_threads(chains) if threads is None else threads
-    check_range("threads", threads, 1, 4096)
+    threads = sampling_threads(threads, chains)
     design, seed = Design(data, model or Model()), chosen_seed(seed)
     with progress_bar(progress) as report:
         fitted = fit_design(design, settings, seed, threads, report)

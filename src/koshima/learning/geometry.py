@@ -12,6 +12,8 @@ from koshima.compiled.records import aligned_zeros
 from koshima.learning.kernels.records import Geometry
 from koshima.learning.posterior import Density, Posterior
 
+Couplings = tuple[Ints, Ints, Floats]  # targets, sources and weights
+
 _RELATIVE_STEP = 1e-5
 # A coupling is kept if its source's uncertainty moves its targets by this much variance in all.
 _LEAST_COUPLING = 0.02
@@ -62,6 +64,14 @@ def _measure(density: Density, positions: Floats, spans: list[slice]) -> tuple[F
     return coefficients, variance / count, gradient / count, curvature.T / steps / count
 
 
+def _by_target(couplings: list[Couplings]) -> Couplings:
+    """In this order, a source that many levels share is not updated twice running, which would stall the gradient."""
+    none = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
+    target, source, weight = map(np.concatenate, zip(none, *couplings, strict=True))
+    order = np.argsort(target, kind="stable")
+    return target[order], source[order], weight[order]
+
+
 def learn_geometry(density: Density, positions: Floats) -> Geometry:
     """`positions` are draws in the geometry of `density`."""
     posterior = density.posterior
@@ -72,7 +82,7 @@ def learn_geometry(density: Density, positions: Floats) -> Geometry:
         return density.target.geometry
     mean, variance, parents = coefficients.mean(axis=0), coefficients.var(axis=0), _parents(posterior)
     precision, pull = aligned_zeros(len(mean)), aligned_zeros(len(mean))
-    couplings: list[list[tuple[Ints, Ints, Floats]]] = [[] for _ in spans]
+    couplings: list[list[Couplings]] = [[] for _ in spans]
 
     for column, span in reversed(list(enumerate(spans))):
         informed = curvature[span, column] * prior_variance[column] > _LEAST_INFORMATION
@@ -94,6 +104,6 @@ def learn_geometry(density: Density, positions: Floats) -> Geometry:
             np.subtract.at(gradient, source, response * imbalance)
             np.subtract.at(curvature[:, : earlier + 1], source, response[:, None] * weights[:, : earlier + 1])
 
-    first_coupling = np.cumsum([0, *(sum(len(target) for target, _, _ in each) for each in couplings)])
-    flat = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)), *(part for each in couplings for part in each)]
-    return Geometry(precision, pull, first_coupling, *map(np.concatenate, zip(*flat, strict=True)))
+    by_column = [_by_target(each) for each in couplings]
+    first_coupling = np.cumsum([0, *(len(target) for target, _, _ in by_column)])
+    return Geometry(precision, pull, first_coupling, *map(np.concatenate, zip(*by_column, strict=True)))

@@ -12,7 +12,7 @@ import numpy as np
 from koshima.arrays import Floats, Ints
 from koshima.data.numbers import GAPS
 from koshima.data.table import Labels, Table, folded
-from koshima.errors import InputError, shortened, suggestion
+from koshima.errors import InputError, prefixed, shortened, suggestion
 from koshima.learning.formulas import INTERCEPT, Terms, parse_formula
 from koshima.learning.kernels.records import IDENTITY
 from koshima.learning.model import BY_INDIVIDUAL, INDIVIDUAL, Model
@@ -114,12 +114,8 @@ class Hierarchy:
             key = next((key for key in (*keys_for(parameter), "default") if key in stated), None)
             text = stated[key] if key else BY_INDIVIDUAL
             self.formulas[parameter] = text.replace(INDIVIDUAL, individual_column)
-            try:
+            with prefixed(f"The formula {shortened(self.formulas[parameter])!r} of {parameter}"):
                 columns += self._columns(parameter, text)
-            except InputError as error:
-                raise InputError(
-                    f"The formula {shortened(self.formulas[parameter])!r} of {parameter}: {error}"
-                ) from None
         if not 0 < len(columns) <= MOST_COLUMNS:
             raise InputError(f"A model needs from 1 to {MOST_COLUMNS} terms to estimate, and this has {len(columns)}.")
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from koshima.arrays import Flags
-from koshima.learning.diagnostics import LEAST_ESS, Verdict, mixing
+from koshima.learning.diagnostics import mixing
 from koshima.learning.nuts import Tuning
 from koshima.learning.posterior import Draws
+from koshima.learning.verdict import LEAST_ESS, Verdict
 
 MOST_LENGTH_FACTOR = 8
 ACCEPTANCE_STEPS = (0.95, 0.99, 0.998)

@@ -9,6 +9,8 @@ import importlib
 import sys
 import threading
 import types
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,8 +84,10 @@ def prepare() -> None:
         callbacks()
 
 
-def run_chain(density: Density, start: Floats, tuning: Tuning, seed: int, stop: threading.Event) -> dict[str, Any]:
-    """Fill the density's array of draws, and give the sampler's statistics for each."""
+def run_chain(
+    density: Density, start: Floats, tuning: Tuning, seed: int, done: Callable[[float], None]
+) -> dict[str, Any]:
+    """Fill the density's array of draws, and give the sampler's statistics for each. `done` hears what share is."""
     log_density, keep_draw = callbacks()
     model = _nutpie().compile_pymc.CompiledPyMCModel(
         dims={},
@@ -119,17 +123,17 @@ def run_chain(density: Density, start: Floats, tuning: Tuning, seed: int, stop: 
         return_raw_trace=True,
         blocking=False,  # when blocking, it answers Ctrl-C with a padded trace
     )
-    while not stop.is_set():
-        try:
-            trace = sampler.wait(timeout=0.1)
-        except TimeoutError:
-            continue
-        if density.target.drawn[0] != tuning.warmup + tuning.length:
-            raise RuntimeError("nutpie did not report each draw exactly once.")
-        statistics = trace.get_arrow_trace()[1][0]
-        found = {
-            ours: np.array(statistics[theirs].to_pylist()[tuning.warmup :]) for theirs, ours in _STATISTICS.items()
-        }
-        return thinned(found, tuning.thin)
-    sampler.cancel()
-    raise Stopped
+    trace, iterations = None, tuning.warmup + tuning.length
+    try:
+        while trace is None:
+            done(density.target.drawn[0] / iterations)
+            with suppress(TimeoutError):
+                trace = sampler.wait(timeout=0.1)
+    except Stopped:
+        sampler.cancel()
+        raise
+    if density.target.drawn[0] != iterations:
+        raise RuntimeError("nutpie did not report each draw exactly once.")
+    statistics = trace.get_arrow_trace()[1][0]
+    found = {ours: np.array(statistics[theirs].to_pylist()[tuning.warmup :]) for theirs, ours in _STATISTICS.items()}
+    return thinned(found, tuning.thin)

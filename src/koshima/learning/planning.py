@@ -1,7 +1,6 @@
 """Power analysis: simulate and refit over a grid of designs."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,26 +10,25 @@ import pandas as pd
 
 from koshima.arrays import Ints
 from koshima.errors import InputError, UnidentifiedError
-from koshima.learning.comparison import ASOCIAL, comparison_table, shows_social_learning
+from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit_design
 from koshima.learning.formulas import INTERCEPT
+from koshima.learning.ladders import ASOCIAL, shows_social_learning
 from koshima.learning.model import Model
 from koshima.learning.population import Population
+from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Power
 from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, prepare_for_threads
 from koshima.learning.scoring import score_by_choice
 from koshima.learning.simulation import Simulated, simulate
-from koshima.learning.summary import TYPICAL, null_value
+from koshima.learning.summary import TYPICAL, null_value, side_of_null
 from koshima.learning.truth import overridden
 from koshima.progress import Report
 from koshima.settings import AnyPath, checked
-from koshima.sweeps.grid import expand_grid
-from koshima.sweeps.intervals import wilson
-from koshima.sweeps.results import Sweep
+from koshima.sweeps.grid import expand_grid, in_cell
 from koshima.sweeps.runner import Plan, run_sweep
 
-SOCIAL_LEARNING, TRUE_MODEL_WINS = "social learning is claimed", "the true model wins"
 _STATED = "stated"
 _NO_WEIGHT = 1e-40  # a weight of 0 is held as a tiny one
 _BLANK = {"true": np.nan, "estimate": np.nan, "covered": False, "is_null": False, "detected": False}
@@ -42,7 +40,7 @@ def _is_asocial(study: Simulated) -> bool:
 
 
 def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
-    found = fit.summary().set_index(["parameter", "term"]).to_dict("index") if fit else {}
+    found = fit.summary().set_index(["parameter", "term"], drop=False).to_dict("index") if fit else {}
     rows = []
     for parameter, term, true in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
         null, estimate = null_value(parameter, term), found.get((parameter, term))
@@ -59,7 +57,7 @@ def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
         row |= {"is_tested": not np.isnan(null), "converged": bool(fit and fit.converged and estimate)}
         if estimate and row["converged"]:
             row["estimate"], row["covered"] = estimate["mean"], estimate["lower"] <= true <= estimate["upper"]
-            row["detected"] = null < estimate["lower"] or estimate["upper"] < null
+            row["detected"] = side_of_null(estimate) in ("above", "below")
         rows.append(row)
     return rows
 
@@ -106,50 +104,6 @@ class _Job:
         ]).astype({"covered": bool, "detected": bool, "true": float})  # fmt: skip
 
 
-class Power:
-    """`sweep.table()` has every simulated study."""
-
-    def __init__(self, sweep: Sweep) -> None:
-        self.sweep = sweep
-
-    @functools.cached_property
-    def _totals(self) -> pd.DataFrame:
-        rows = self.sweep.table()
-        keys = [*map(self.sweep.column, self.sweep.factors), "quantity"]
-        rows = rows.assign(error=rows["estimate"] - rows["true"], squared=(rows["estimate"] - rows["true"]) ** 2)
-        totals = rows.groupby(keys, sort=False).agg(
-            true=("true", "mean"),
-            studies=("seed", "size"),
-            converged=("converged", "sum"),
-            bias=("error", "mean"),
-            bias_se=("error", "sem"),
-            rmse=("squared", "mean"),
-            covered=("covered", "sum"),
-            detected=("detected", "sum"),
-            is_null=("is_null", "all"),
-            is_tested=("is_tested", "all"),
-        )
-        return totals.assign(failed=totals["studies"] - totals["converged"], rmse=totals["rmse"] ** 0.5)
-
-    def estimates(self) -> pd.DataFrame:
-        """Bias, root mean squared error, and coverage of the 95% interval, over the fits that converged."""
-        totals = self._totals[self._totals["true"].notna()]
-        coverage = totals["covered"] / totals["converged"].where(totals["converged"] > 0)
-        return totals[["true", "studies", "failed", "bias", "bias_se", "rmse"]].assign(coverage=coverage).reset_index()
-
-    def decisions(self) -> pd.DataFrame:
-        """How often each effect is found, with a 95% interval. A study whose fit failed finds nothing."""
-        totals = self._totals[self._totals["is_tested"]]
-        rate = totals["detected"] / totals["studies"]
-        is_contest = totals.index.get_level_values("quantity") == TRUE_MODEL_WINS
-        kind = np.select([is_contest, totals["is_null"].to_numpy(bool)], ["wins", "false positives"], "power")
-        lower, upper = wilson(rate, totals["studies"])
-        return totals[["studies", "failed"]].assign(kind=kind, rate=rate, lower=lower, upper=upper).reset_index()
-
-    def __repr__(self) -> str:
-        return self.decisions().to_string(index=False, float_format="{:.2f}".format)
-
-
 @checked
 def power(
     population: Population,
@@ -174,12 +128,10 @@ def power(
     factors, combinations = expand_grid(grid or {})
     fields, cells = {each.name for each in dataclasses.fields(Population)}, []
     for labels, changes in combinations:
-        try:
+        with in_cell(labels):
             design = dataclasses.replace(population, **{name: each for name, each in changes.items() if name in fields})
             values = overridden(parameters, {k: v for k, v in changes.items() if k not in fields})
             trial = simulate(design, model, values, seed=0)  # a fault shows now, not hours in
-        except InputError as error:
-            raise InputError(f"In the cell {labels}: {error}" if labels else str(error)) from None
         cells.append({"population": vars(design), "parameters": values})
     if rivals is None:
         is_social = "social_weight" in {*trial.truth["parameter"], *model.fixed}

@@ -106,8 +106,9 @@ class Density:
     @contextmanager
     def on_threads(self, threads: int) -> Iterator[None]:
         """Inside the block, up to this many share each likelihood."""
-        # Loaded here, since the leader would wait for ever for a helper that failed to.
-        parts.help_until_dismissed.compile("(intp, intp)")  # type: ignore[attr-defined]
+        if min(threads, len(self.target.crew.start)) > 1:
+            # Loaded here, since the leader would wait for ever for a helper that failed to.
+            parts.help_until_dismissed.compile("(intp, intp)")  # type: ignore[attr-defined]
         with staffed(self.target.crew, threads, functools.partial(parts.help_until_dismissed, self.packed.address)):
             yield
 

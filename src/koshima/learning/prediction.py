@@ -24,7 +24,7 @@ def log_likelihoods(design: Design, draws: Draws) -> Iterator[tuple[slice, Float
     return ((rows, np.log(block)) for rows, block in chances(design, draws))
 
 
-def predictions(design: Design, draws: Draws, interval: float) -> xr.Dataset:
+def predictions(design: Design, draws: Draws, interval: float, threads: int | None) -> xr.Dataset:
     data = design.data
     found = {name: np.empty((len(data), len(data.options))) for name in (*DETAILS, "lower", "upper")}
 
@@ -35,7 +35,7 @@ def predictions(design: Design, draws: Draws, interval: float) -> xr.Dataset:
             _, found["lower"][rows], found["upper"][rows] = median_and_ends(outcome.detail["probability"], interval)
             done(rows.stop - part.start)
 
-    share_out(predict, design.part_edges, thread_count(None), lambda finished: None)
+    share_out(predict, design.part_edges, thread_count(threads), lambda finished: None)
     options = np.array(data.options, object)
     about = {
         "individual": np.array(data.individuals, object)[data.individual],

@@ -12,10 +12,10 @@ import xarray as xr
 
 from koshima.data.choices import Choices
 from koshima.errors import InputError
-from koshima.files import Content, check_readable, csv_text, remove_leftovers, write_files
+from koshima.files import Content, check_readable, csv_text, write_files
 from koshima.learning import trace as traces
 from koshima.learning.design import Design
-from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, describe, quantiles
+from koshima.learning.diagnostics import DEFAULT_INTERVAL, describe, quantiles
 from koshima.learning.draws import carried_over, flattened
 from koshima.learning.model import Model
 from koshima.learning.posterior import Draws
@@ -23,6 +23,7 @@ from koshima.learning.prediction import log_likelihoods, predictions
 from koshima.learning.sampling import MOST_STORED_VALUES
 from koshima.learning.sensitivity import log_priors, prior_sensitivity
 from koshima.learning.summary import summarise
+from koshima.learning.verdict import Verdict
 from koshima.netcdf import write_netcdf
 from koshima.settings import AnyPath, check_range, checked
 
@@ -123,7 +124,12 @@ class Fit:
 
     @checked
     def predict(
-        self, data: Choices | None = None, *, draws: int = 400, interval: float = DEFAULT_INTERVAL
+        self,
+        data: Choices | None = None,
+        *,
+        draws: int = 400,
+        interval: float = DEFAULT_INTERVAL,
+        threads: int | None = None,
     ) -> xr.Dataset:
         """Each option's probability before each choice, with its own and social parts, and its attraction.
 
@@ -135,7 +141,7 @@ class Fit:
         if data is not None:
             design = design.applied_to(data)
             values = carried_over(values, self.design.hierarchy, design.hierarchy, np.random.default_rng(self.seed))
-        return predictions(design, values, interval)
+        return predictions(design, values, interval, threads)
 
     def full_trace(self) -> xr.DataTree:
         """`trace`, with the groups log_likelihood and log_prior, which are large and quick to make."""
@@ -162,7 +168,6 @@ class Fit:
     @checked
     def save(self, path: AnyPath) -> None:
         """Write the trace to a netCDF file."""
-        remove_leftovers(Path(path))
         write_files({Path(path): self._write})
         self.folder = Path(path).absolute().parent
 
@@ -172,8 +177,6 @@ class Fit:
         tables = {"summary.csv": self.summary(), "individuals.csv": self.individuals()}
         files: dict[Path, Content] = {Path(folder, name): csv_text(table) for name, table in tables.items()}
         files[Path(folder, FIT_FILE)] = self._write
-        for path in files:
-            remove_leftovers(path)
         write_files(files)
         self.folder = Path(folder).absolute()
         stale = Path(folder, REPORT_FILE)

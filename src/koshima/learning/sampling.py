@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,15 +11,16 @@ import pandas as pd
 from koshima.arrays import Flags, Floats
 from koshima.errors import InputError
 from koshima.learning import nuts
-from koshima.learning.diagnostics import DEFAULT_INTERVAL, Verdict, array_stats, judge
+from koshima.learning.diagnostics import DEFAULT_INTERVAL, array_stats
 from koshima.learning.geometry import learn_geometry
 from koshima.learning.mending import remedy_for, stuck_chains
 from koshima.learning.nuts import Tuning
 from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.summary import summarise
+from koshima.learning.verdict import Verdict, judge
 from koshima.progress import Report
 from koshima.settings import check_range, checked_fields
-from koshima.threads import thread_count
+from koshima.threads import share_out, thread_count
 
 MOST_STORED_VALUES = 500_000_000
 MOST_RUNS = 6
@@ -65,9 +65,9 @@ def prepare_for_threads() -> None:
         array_stats().psislw(np.linspace(0, 1, 100))
 
 
-def default_threads(chains: int) -> int:
+def sampling_threads(threads: int | None, chains: int) -> int:
     """With fewer cores than chains, running them all at once still keeps every core busy to the end."""
-    return max(chains, thread_count(None))
+    return max(chains, thread_count(None)) if threads is None else thread_count(threads)
 
 
 class _Chains:
@@ -81,31 +81,24 @@ class _Chains:
         self._starts[:, posterior.columns.population :] /= 2
 
     def run(
-        self, stage: str, tuning: Tuning, meanwhile: Callable[[], object] | None = None
+        self, stage: str, tuning: Tuning, meanwhile: Callable[[], object] = lambda: None
     ) -> tuple[Floats, dict[str, Any]]:
         positions = np.empty((len(self._starts), tuning.draws, self._posterior.size))
-        densities = [
-            Density(self._posterior, self.density.target.geometry, tuning.warmup, tuning.thin, each)
-            for each in positions
-        ]
-        seeds, stop = self._random.integers(2**63, size=len(densities)).tolist(), threading.Event()
+        seeds = self._random.integers(2**63, size=len(positions)).tolist()
+        results: list[dict[str, Any]] = [{} for _ in seeds]
 
-        def run_chain(density: Density, start: Floats, seed: int) -> dict[str, Any]:
-            with density.on_threads(max(1, self._threads // len(densities))):
-                return nuts.run_chain(density, start, tuning, seed, stop)
+        def run_chain(chains: slice, done: Callable[[float], None]) -> None:
+            chain, geometry = chains.start, self.density.target.geometry
+            density = Density(self._posterior, geometry, tuning.warmup, tuning.thin, positions[chain])
+            with density.on_threads(max(1, self._threads // len(seeds))):
+                results[chain] = nuts.run_chain(density, self._starts[chain], tuning, seeds[chain], done)
+
+        def report(finished: float) -> None:
+            self._report(stage, finished)
+            meanwhile()
 
         self._report(stage, 0)
-        with ThreadPoolExecutor(self._threads) as pool:
-            try:
-                chains = [pool.submit(run_chain, *each) for each in zip(densities, self._starts, seeds, strict=True)]
-                if meanwhile:
-                    meanwhile()
-                while wait(chains, timeout=0.1).not_done:
-                    drawn = np.mean([density.target.drawn for density in densities])
-                    self._report(stage, float(drawn) / (tuning.warmup + tuning.length))
-                results = [chain.result() for chain in chains]
-            finally:
-                stop.set()
+        share_out(run_chain, range(len(seeds) + 1), self._threads, report)
         return positions, {name: np.array([result[name] for result in results]) for name in results[0]}
 
     def learn(self, positions: Floats, stuck: Flags) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from koshima.arrays import Flags, Floats
 from koshima.errors import InputError
@@ -15,7 +16,7 @@ from koshima.learning.draws import carried_over, flattened
 from koshima.learning.fitting import fit_design
 from koshima.learning.prediction import chances, log_likelihoods
 from koshima.learning.results import Fit
-from koshima.learning.sampling import Sampling, default_threads
+from koshima.learning.sampling import Sampling, sampling_threads
 from koshima.learning.smoothing import leave_one_out
 from koshima.progress import Report
 from koshima.threads import share_out, thread_count
@@ -35,8 +36,7 @@ class Score(NamedTuple):
 
 
 def _log_mean_exp(values: Floats) -> Floats:
-    peak = values.max(axis=-1)
-    return np.asarray(peak + np.log(np.exp(values - peak[..., None]).mean(axis=-1)))
+    return np.asarray(logsumexp(values, axis=-1) - np.log(values.shape[-1]))
 
 
 def _relative_efficiency(fit: Fit) -> float:
@@ -51,7 +51,7 @@ def _relative_efficiency(fit: Fit) -> float:
     return float(np.nanmean(array_stats().ess(sample, 0, 1, method="mean", relative=True)))
 
 
-def score_by_choice(fit: Fit, method: Method, report: Report, threads: int | None = None) -> Score:
+def score_by_choice(fit: Fit, method: Method, report: Report, threads: int | None) -> Score:
     """PSIS-LOO and WAIC, from the fit's own draws."""
     efficiency, (fitted, loo, variance, pareto_k) = _relative_efficiency(fit), np.empty((4, len(fit.data)))
     design, draws = fit.design, flattened(fit.draws)
@@ -93,12 +93,12 @@ def _folds(fit: Fit, method: Method, folds: int, seed: int) -> list[tuple[Flags,
     return [(kept, held) for kept, held in found if held.any()]
 
 
-def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: Report) -> Score:
+def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: Report, threads: int | None) -> Score:
     """Individuals are scored on their whole sequences, as strangers. The future is scored choice by choice."""
     data, scores, doubtful, converged = fit.data, [], 0, True
-    chosen = _folds(fit, method, folds, seed)
+    chosen, settings = _folds(fit, method, folds, seed), Sampling(**fit.settings)
+    threads = sampling_threads(threads, settings.chains)
     for at, (kept, held) in enumerate(chosen):
-        settings, threads = Sampling(**fit.settings), default_threads(fit.settings["chains"])
 
         def report_fold(stage: str, finished: float, at: int = at) -> None:
             report(f"Refit {at + 1} of {len(chosen)}", (at + finished) / len(chosen))

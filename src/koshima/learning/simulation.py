@@ -10,7 +10,7 @@ import pandas as pd
 
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import Choices, Demonstrators
-from koshima.data.formats import frame_table
+from koshima.data.frames import frame_table
 from koshima.data.table import Labels, Spelling
 from koshima.errors import InputError, listing
 from koshima.files import csv_text, write_files

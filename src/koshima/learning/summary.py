@@ -1,5 +1,8 @@
 """The table of population estimates."""
 
+from collections.abc import Mapping
+from typing import Any, Literal
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +15,7 @@ from koshima.learning.kernels.records import IDENTITY
 from koshima.learning.rule import LINK_NAMES, Rule, to_natural
 
 TYPICAL = "typical"
+Side = Literal["above", "below", "includes", ""]
 
 
 def null_value(parameter: str, term: str) -> float:
@@ -19,6 +23,12 @@ def null_value(parameter: str, term: str) -> float:
     if term == TYPICAL:
         return 1.0 if parameter == "conformity" else 0.0 if parameter.startswith(("bias_", "stickiness")) else np.nan
     return np.nan if term.startswith("sd(") else 0.0
+
+
+def side_of_null(row: Mapping[Any, Any]) -> Side:
+    """Where the interval in a row of a summary lies. Empty if no value of it means no effect."""
+    null = null_value(row["parameter"], row["term"])
+    return "" if np.isnan(null) else "above" if row["lower"] > null else "below" if row["upper"] < null else "includes"
 
 
 def typical_values(rule: Rule, hierarchy: Hierarchy, coefficient: Floats) -> dict[str, Floats]:

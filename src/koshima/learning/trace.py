@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from koshima.data.choices import Choices, Demonstrators
-from koshima.data.formats import frame_table
+from koshima.data.frames import frame_table
 from koshima.data.table import Spelling, folded
 from koshima.learning.design import Design
 from koshima.learning.evidence import initial_columns

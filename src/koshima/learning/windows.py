@@ -15,20 +15,21 @@ from koshima.learning.formulas import INTERCEPT
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
 from koshima.learning.study import Study, read_study
-from koshima.learning.summary import null_value
+from koshima.learning.summary import null_value, side_of_null
 from koshima.provenance import chosen_seed
 from koshima.settings import AnyPath, check_range, checked
 
 MOST_WINDOWS = 50
 
 
-def judge(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def findings_by_window(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The summaries in one table, with what each interval shows and whether that depends on the window."""
     table = pd.concat(summaries, names=["window"]).reset_index(level=0).reset_index(drop=True)
     table = table[table["term"] != INTERCEPT].reset_index(drop=True)
-    neutral = np.array([null_value(*names) for names in zip(table["parameter"], table["term"], strict=True)])
-    sides = np.select([table["lower"] > neutral, table["upper"] < neutral], ["above", "below"], "includes")
-    table["finding"] = ["" if np.isnan(at) else f"{side} {at:g}" for side, at in zip(sides, neutral, strict=True)]
+    table["finding"] = [
+        side_of_null(row) and f"{side_of_null(row)} {null_value(row['parameter'], row['term']):g}"
+        for row in table.to_dict("records")
+    ]
     rows = table.groupby(["parameter", "term"], sort=False)
     apart = rows["lower"].transform("max") > rows["upper"].transform("min")
     absent = rows["window"].transform("size") < len(summaries)
@@ -86,4 +87,4 @@ def compare_windows(
         source, model, sampling = _data_by_window(study, windows), model or study.model, study.sampling | sampling
     seed = chosen_seed(seed)
     fits = {name: fit(data, model, seed=seed, **sampling) for name, data in source.items()}
-    return WindowComparison(fits, judge({name: each.summary() for name, each in fits.items()}))
+    return WindowComparison(fits, findings_by_window({name: each.summary() for name, each in fits.items()}))

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from koshima.errors import InputError
-from koshima.learning.planning import Power
+from koshima.learning.power_tables import Power
 from koshima.plot.style import COLOURS, GREY, MARKERS, band, panels, plot, series_style
 
 

@@ -19,7 +19,7 @@ def _is_numeric(levels: Sequence[object]) -> bool:
 
 
 def _summary(sweep: Sweep, measure: str | None, every_tick: bool = False) -> tuple[str, pd.DataFrame]:
-    measure = measure or str(sweep.summary()["measure"].iloc[0])
+    measure = measure or sweep.main_measure
     return measure, sweep.summary(measure, every_tick)
 
 

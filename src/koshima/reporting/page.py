@@ -16,12 +16,10 @@ from koshima.figures import interval, number
 from koshima.files import write_files
 from koshima.learning.checks import predictive_check
 from koshima.learning.equations import formula_lines, prior_lines, rule_equations
-from koshima.learning.formulas import INTERCEPT
 from koshima.learning.results import REPORT_FILE, Fit
-from koshima.learning.summary import TYPICAL
 from koshima.plot.estimates import covariates
 from koshima.plot.style import drawing
-from koshima.reporting.wording import REFERENCES, findings, methods
+from koshima.reporting.wording import REFERENCES, estimates, findings, methods
 from koshima.settings import AnyPath, checked
 
 _DOTS_PER_INCH = 130
@@ -49,8 +47,7 @@ def _page(fit: Fit) -> str:
     }
     if "conformity" in design.rule.links:
         pictures["conformity"] = plot.conformity(fit)
-    sensitivity = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"]
-    individuals = fit.individuals().groupby("individual", sort=False)
+    summary, individuals = estimates(fit), fit.individuals().groupby("individual", sort=False)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -62,12 +59,8 @@ def _page(fit: Fit) -> str:
         notes=design.notes,
         verdict=fit.verdict,
         verdict_lines=str(fit.verdict).splitlines(),
-        findings=findings(fit),
-        summary=[
-            row | {"source": sensitivity[row["parameter"], INTERCEPT if row["term"] == TYPICAL else row["term"]]}
-            for row in fit.summary().to_dict("records")
-            if row["term"] != INTERCEPT
-        ],
+        findings=findings(summary, design.rule.names),
+        summary=summary,
         parameters=list(design.hierarchy.formulas),
         individuals=[(name, rows.to_dict("records")) for name, rows in individuals]
         if len(individuals) <= _MOST_LISTED_INDIVIDUALS

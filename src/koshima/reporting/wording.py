@@ -1,7 +1,7 @@
 """A fit in plain words."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from koshima.figures import interval, number
@@ -9,7 +9,7 @@ from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.results import Fit
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR
-from koshima.learning.summary import TYPICAL
+from koshima.learning.summary import TYPICAL, side_of_null
 
 REFERENCES = (
     "Barrett, McElreath & Perry (2017). Pay-off-biased social learning underlies the diffusion of novel extractive "
@@ -26,8 +26,8 @@ _CAUTIONS = {
 }
 
 
-def _side(row: Mapping[Any, Any], null: float, above: str, below: str, unclear: str) -> str:
-    return above if row["lower"] > null else below if row["upper"] < null else unclear
+def _side(row: Mapping[Any, Any], above: str, below: str, unclear: str) -> str:
+    return {"above": above, "below": below}.get(side_of_null(row), unclear)
 
 
 def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
@@ -37,11 +37,11 @@ def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
     )
     kind, _, name = parameter.partition("_")
     if kind == "bias":
-        pull = _side(row, 0, "are copied more", "are copied less", "are not clearly copied more or less")
+        pull = _side(row, "are copied more", "are copied less", "are not clearly copied more or less")
         return f"Demonstrations that are higher in “{name}” {pull}: the bias is {value}."
     if parameter == "conformity":
         more, less = "The majority is copied more than in proportion", "The majority is copied less than in proportion"
-        pull = _side(row, 1, more, less, "It is unclear whether the majority is copied more or less than in proportion")
+        pull = _side(row, more, less, "It is unclear whether the majority is copied more or less than in proportion")
         return f"{'The majority is avoided' if row['upper'] < 0 else pull}: conformity is {value}."
     return {
         "sensitivity": f"A lead in attraction of one unit of payoff adds {value} to the log odds of an option.",
@@ -54,22 +54,34 @@ def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
     }[kind]
 
 
-def findings(fit: Fit) -> list[dict[str, str]]:
-    """A sentence for each typical value and each slope, with a caution where the prior matters."""
-    diagnosis, found = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"], []
-    for row in fit.summary().to_dict("records"):
-        parameter, term = row["parameter"], row["term"]
-        if term == TYPICAL:
-            sentence = _typical(parameter, row)
-        elif term == INTERCEPT or term.startswith("sd("):
-            continue
-        else:
-            way = _side(row, 0, "is positive", "is negative", "has no clear sign")
-            size = f"{number(row['mean'])} ({interval(row)}) on the {row['scale']} scale"
-            sentence = f"The coefficient of “{term}” {way}: {size}."
-        caution = _CAUTIONS.get(diagnosis[parameter, INTERCEPT if term == TYPICAL else term], "")
-        found.append({"parameter": parameter, "sentence": sentence, "caution": caution})
-    return sorted(found, key=lambda each: fit.design.rule.index(each["parameter"]))
+def estimates(fit: Fit) -> list[dict[Any, Any]]:
+    """The rows of the summary that a reader needs, each with the `source` of what it says: data, or prior."""
+    source = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"]
+    return [
+        row | {"source": source[row["parameter"], INTERCEPT if row["term"] == TYPICAL else row["term"]]}
+        for row in fit.summary().to_dict("records")
+        if row["term"] != INTERCEPT
+    ]
+
+
+def _slope(row: Mapping[Any, Any]) -> str:
+    way = _side(row, "is positive", "is negative", "has no clear sign")
+    size = f"{number(row['mean'])} ({interval(row)}) on the {row['scale']} scale"
+    return f"The coefficient of “{row['term']}” {way}: {size}."
+
+
+def findings(rows: Sequence[Mapping[Any, Any]], parameters: Sequence[str]) -> list[dict[str, str]]:
+    """A sentence for each typical value and slope among the `estimates`, with a caution where the prior matters."""
+    return [
+        {
+            "parameter": parameter,
+            "sentence": _typical(parameter, row) if row["term"] == TYPICAL else _slope(row),
+            "caution": _CAUTIONS.get(row["source"], ""),
+        }
+        for parameter in parameters
+        for row in rows
+        if row["parameter"] == parameter and not row["term"].startswith("sd(")
+    ]
 
 
 def methods(fit: Fit) -> str:

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
-from koshima.errors import InputError
+from koshima.errors import InputError, prefixed
 from koshima.settings import convert
 
 MOST_CELLS = 100_000
@@ -24,6 +25,11 @@ def _levels(factor: str, given: Any) -> list[tuple[Any, dict[str, Any]]]:
     kinds = {type(each) for each in values}
     label = float if kinds == {int, float} else str if len(kinds) > 1 or None in values else lambda each: each
     return [(label(each), {factor: each}) for each in values]
+
+
+def in_cell(labels: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """Say in which cell an error arose."""
+    return prefixed(f"In the cell {labels}" if labels else "")
 
 
 def expand_grid(grid: Mapping[str, Any]) -> tuple[dict[str, list[Any]], list[tuple[dict[str, Any], dict[str, Any]]]]:

@@ -36,6 +36,11 @@ class Sweep:
         firsts = (next(self._store.tasks_of(cell)) for cell in range(len(self._store.manifest["cells"])))
         return {name: kind for task in firsts for name, kind in self._store.column_types(task).items()}
 
+    @property
+    def main_measure(self) -> str:
+        """What is printed and plotted by default."""
+        return str(self._moments["measure"].iloc[0])
+
     def column(self, factor: str) -> str:
         """A factor's column. One that is named like a measure or a statistic, such as `mean`, gains `_setting`."""
         if factor not in self.factors:

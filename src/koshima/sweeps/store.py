@@ -73,7 +73,7 @@ class Store:
                 pyarrow.Table.from_pandas(rows, preserve_index=False), file, use_dictionary=False
             )
 
-        write_files({self._path(task): write_rows})
+        write_files({self._path(task): write_rows}, tidies=False)  # that would list every part, for each one
 
     @contextmanager
     def _opened(self, task: Task) -> Iterator[Any]:

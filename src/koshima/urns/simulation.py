@@ -120,6 +120,10 @@ class Simulation:
         """Those that `run` records, as they are now."""
         return dict(zip(MEASURES, self._engine.measure().tolist(), strict=True))
 
+    def _whole_weights(self) -> Floats:
+        world = self._engine.world
+        return np.asarray(world.people.total / world.unit[0] + (not self.scenario.ideologues))
+
     def researcher_columns(self) -> dict[str, Any]:
         """`researchers`, as arrays."""
         self._engine.measure()
@@ -129,7 +133,7 @@ class Simulation:
         return {
             "researcher": people.identity[living].copy(),
             "age": (self.tick + 1 - people.born[living]).astype(np.int64),
-            "weight": people.total[living] / world.unit[0] + (not self.scenario.ideologues),
+            "weight": self._whole_weights()[living],
             "wins": people.wins[living].astype(np.int64),
             "accuracy": world.scratch.accuracy[living].copy(),
             "arms": people.arms[living].copy(),
@@ -167,8 +171,7 @@ class Simulation:
     def theory_shares(self, most: int) -> tuple[Ints, Floats, Floats]:
         """The theories that are drawn most, their chances, and their shares of all draws."""
         world, (place, colour, _, weight) = self._engine.world, self._unsorted_arms(slice(None))
-        whole = world.people.total[place] / world.unit[0] + (not self.scenario.ideologues)
-        shares = np.bincount(colour, weight / whole) / max(self.size, 1)
+        shares = np.bincount(colour, weight / self._whole_weights()[place]) / max(self.size, 1)
         held = np.flatnonzero(shares)
         leading = held[np.argsort(-shares[held], kind="stable")[:most]]
         return world.colours.serial[leading], world.colours.chance[leading], shares[leading]

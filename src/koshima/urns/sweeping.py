@@ -10,7 +10,7 @@ from koshima.arrays import Ints
 from koshima.errors import InputError
 from koshima.progress import Report
 from koshima.settings import AnyPath, check_range, checked
-from koshima.sweeps.grid import expand_grid
+from koshima.sweeps.grid import expand_grid, in_cell
 from koshima.sweeps.results import Sweep
 from koshima.sweeps.runner import Plan, run_sweep
 from koshima.urns.batch import recorded_ticks, run_seeds
@@ -61,10 +61,8 @@ def sweep(
     factors, cells = expand_grid(grid)
     scenarios = []
     for labels, changes in cells:
-        try:
+        with in_cell(labels):
             scenarios.append(scenario_from(base | changes))
-        except InputError as error:
-            raise InputError(f"In the cell {labels}: {error}") from None
     if len({type(each) for each in scenarios}) > 1:
         raise InputError("A sweep runs one model. Sweep the urns and the fixed arms apart.")
     plan = Plan(

@@ -26,9 +26,8 @@ def page_file(name: str) -> str:
 
 def view_module() -> str:
     """A notebook takes one module as text, so its parts are joined here. They share one scope."""
-    return "\n".join(
-        page_file(f"{name}.js") for name in ("paint", "layout", "stage", "charts", "controls", "monitor", "view")
-    )
+    parts = "paint", "layout", "stage", "charts", "controls", "monitor", "pane", "saving", "view"
+    return "\n".join(page_file(f"{name}.js") for name in parts)
 
 
 class Session:

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 import pooch
 
-from koshima.data.formats import MOST_FILE_BYTES, read_r_objects
+from koshima.data.formats import read_r_objects
+from koshima.data.frames import MOST_FILE_BYTES
 from koshima.errors import InputError, suggestion
 from koshima.files import check_readable, check_writable, csv_text, write_new_files
 

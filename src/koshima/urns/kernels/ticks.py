@@ -22,7 +22,7 @@ from koshima.urns.kernels.records import (
     unpack_world,
 )
 from koshima.urns.kernels.social import attach, moran_step, visit
-from koshima.urns.kernels.turnover import add_blank, add_newton, give_first_theory, turn_over
+from koshima.urns.kernels.turnover import add_blank, add_newton, clear_place, give_first_theory, turn_over
 from koshima.urns.kernels.urn import add_arm, empty_urn
 
 FINISHED, PAUSED, NEEDS_ROOM = range(3)
@@ -36,8 +36,7 @@ _TICKS_BETWEEN_SORTS = 16
 def _set_up(world: World, seed: int) -> None:
     people = world.people
     for who in range(people.size[0]):
-        empty_urn(world, who)
-        people.alive[who], people.wins[who], people.lightest[who], people.follows[who] = 0, 0, math.inf, NOBODY
+        clear_place(world, who)
     people.size[0] = people.ever[0] = world.colours.ever[0] = world.tick[0] = world.log.written[0] = 0
     world.colours.next[0], world.unit[0], world.reached_at[0] = 1, 1, math.nan
     seed_generator(world.random, seed)

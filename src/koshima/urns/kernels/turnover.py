@@ -22,6 +22,13 @@ def vacate(world: World, who: int) -> None:
     _relink(world, who, NOBODY)
 
 
+@routine
+def clear_place(world: World, who: int) -> None:
+    people = world.people
+    empty_urn(world, who)
+    people.alive[who], people.wins[who], people.lightest[who], people.follows[who] = 0, 0, math.inf, NOBODY
+
+
 @inline
 def _add_place(world: World) -> int:
     world.people.size[0] += 1
@@ -72,9 +79,8 @@ def _remove(world: World, who: int) -> None:
         copy_learning(world, last, who)
         people.follows[who], people.identity[who] = people.follows[last], people.identity[last]
         people.is_newton[who] = people.is_newton[last]
-        empty_urn(world, last)
         _relink(world, last, who)
-    people.alive[last], people.wins[last], people.lightest[last], people.follows[last] = 0, 0, math.inf, NOBODY
+    clear_place(world, last)
     people.size[0] = last
 
 

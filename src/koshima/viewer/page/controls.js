@@ -1,9 +1,11 @@
 // Labelled controls, each with a line of help.
+const PLOTS = ["mean", "researchers", "histogram"];
+const MOST_IDS = 60;
 const DISPLAY_CONTROLS = [
   { name: "layout", value: "ring", choices: ["ring", "spring"], help: "On a ring, or drawn together by their links. Key L." },
-  { name: "plot", value: "mean", choices: ["mean", "researchers", "histogram"], help: "How accuracy is plotted. Keys 1, 2, 3." },
+  { name: "plot", value: "mean", choices: PLOTS, help: "How accuracy is plotted. Keys 1, 2, 3." },
   { name: "palette", value: "colour-blind safe", choices: Object.keys(PALETTES), help: "For a theory's chance p. Key C." },
-  { name: "ids", value: true, isSwitch: true, help: "Number the researchers, where there are at most 60." },
+  { name: "ids", value: true, isSwitch: true, help: `Number the researchers, where there are at most ${MOST_IDS}.` },
   { name: "arrows", value: true, isSwitch: true, help: "Visits fade over five ticks. Attachments last." },
   { name: "fans", value: true, isSwitch: true, help: "Each researcher's heaviest theories." },
   { name: "chances", label: "p labels", value: false, isSwitch: true, needs: "fans", help: "Write each theory's chance beside it." },

@@ -1,73 +1,5 @@
 // The whole view. It holds no model: it asks Python for one frame at a time, and draws it.
 const SPEEDS = [1, 2, 5, 10, 30, 100, 300, 1000, 10000, Infinity];
-const MOST_IDS = 60;
-const SHOWN_MEASURES = { accuracy: "accuracy", researchers: "researchers", theories: "theories", consensus: "consensus" };
-
-function makePane(letter, onClick) {
-  const [stage, accuracy, leading] = ["stage", "chart", "chart"].map((className) => make("canvas", { className, role: "img" }));
-  [stage.ariaLabel, accuracy.ariaLabel, leading.ariaLabel] = ["The researchers", "Accuracy", "Leading theories"];
-  const outputs = Object.fromEntries(["tick", ...Object.keys(SHOWN_MEASURES)].map((name) => [name, make("b", { className: name })]));
-  const [title, reached] = [make("span", { className: "title" }), make("span")];
-  const figures = Object.entries(outputs).map(([name, output]) => make("span", {}, `${name} `, output));
-  const element = make("section", { className: "pane" }, make("header", {}, title, ...figures, reached), stage, accuracy, leading);
-  const pane = { letter, element, stage, accuracy, leading, outputs, title, reached, frame: { points: [] }, memory: new Map(), spots: [] };
-  stage.onclick = ({ offsetX, offsetY }) => {
-    const distances = pane.spots.map((spot) => Math.hypot(spot.x - offsetX, spot.y - offsetY));
-    const nearest = distances.indexOf(Math.min(...distances));
-    onClick(distances[nearest] < 30 ? pane.frame.people[nearest * PERSON] : -1);
-  };
-  return pane;
-}
-
-function takeFrame(pane, about, [people, fans, events]) {
-  const earlier = about.points[0]?.tick === 0 ? [] : pane.frame.points;
-  const points = [...earlier, ...about.points].filter((point) => point.tick % about.stride === 0);
-  const arrays = { people: new Float64Array(people), fans: new Float32Array(fans), events: new Float64Array(events) };
-  pane.frame = { ...about, ...arrays, points, settings: about.settings ?? pane.frame.settings };
-}
-
-function describe({ social, discount, forget_rate, ideologues }) {
-  const forgetting = discount < 1 ? `, discount ${discount}` : forget_rate ? `, forgetting ${forget_rate}` : "";
-  return `${ideologues ? "ideologues, " : ""}${social === "none" ? "alone" : social}${forgetting}`;
-}
-
-function drawPane(pane, display, kinds, isOneOfTwo) {
-  const { frame } = pane;
-  for (const [name, output] of Object.entries(pane.outputs)) {
-    const value = name === "tick" ? frame.tick : frame.measures[name];
-    output.dataset.value = value;
-    setText(output, ["accuracy", "consensus"].includes(name) ? value.toFixed(3) : whole(value));
-  }
-  setText(pane.title, `${isOneOfTwo ? `${pane.letter}: ` : ""}${describe(frame.settings.values)}`);
-  setText(pane.reached, frame.reached === null ? "" : `target reached at ${whole(frame.reached)}`);
-  pane.spots = drawStage(pane.stage, frame, { ...display, ids: display.ids && frame.measures.researchers <= MOST_IDS }, kinds, pane.memory);
-  drawAccuracy(pane.accuracy, frame, display.plot);
-  drawLeading(pane.leading, frame, PALETTES[display.palette]);
-}
-
-function download(name, blob) {
-  const link = make("a", { download: name, href: URL.createObjectURL(blob) });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 10000);
-}
-
-function exportPicture(area, panes) {
-  const [box, ratio] = [area.getBoundingClientRect(), devicePixelRatio];
-  const picture = make("canvas", { width: box.width * ratio, height: box.height * ratio });
-  const pen = picture.getContext("2d");
-  pen.scale(ratio, ratio);
-  Object.assign(pen, { fillStyle: "#fff", font: `13px ${FONT}`, textBaseline: "middle" });
-  pen.fillRect(0, 0, box.width, box.height);
-  for (const { element, stage, accuracy, leading, title, frame } of panes) {
-    const caption = `${title.textContent}; tick ${whole(frame.tick)}; accuracy ${frame.measures.accuracy.toFixed(3)}`;
-    write(pen, caption, element.getBoundingClientRect().left - box.left + 8, 14, INK);
-    for (const canvas of [stage, accuracy, leading]) {
-      const { left, top, width, height } = canvas.getBoundingClientRect();
-      pen.drawImage(canvas, left - box.left, top - box.top, width, height);
-    }
-  }
-  picture.toBlob((blob) => download("urns.png", blob));
-}
 
 // `ask` sends one request and gives a promise of its answer. Keys are heard on `keyboard`.
 export function mount(host, ask, keyboard) {
@@ -124,7 +56,7 @@ export function mount(host, ask, keyboard) {
     "[": () => selectNext(-1),
     l: () => show("layout", display.layout === "ring" ? "spring" : "ring"),
     c: () => show("palette", Object.keys(PALETTES).find((name) => name !== display.palette)),
-    ...Object.fromEntries(["mean", "researchers", "histogram"].map((mode, at) => [at + 1, () => show("plot", mode)])),
+    ...Object.fromEntries(PLOTS.map((mode, at) => [at + 1, () => show("plot", mode)])),
   };
 
   const goButton = button("Go", "Run or pause (space)", actions[" "], "main");
