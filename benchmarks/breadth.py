@@ -1,13 +1,17 @@
 """Every public function on studies of very different shapes, and every command. Needs a quiet machine.
 
-python benchmarks/breadth.py [SHAPE ... | urns | commands]
+python benchmarks/breadth.py [SHAPE ... | refits | urns | commands]
+
+The shapes crowd and million take most of an hour between them.
 """
 
+import contextlib
 import json
 import resource
 import sys
 import tempfile
 import time
+import timeit
 import warnings
 from pathlib import Path
 
@@ -29,6 +33,8 @@ URN_SHAPES = {
     "large": (10_000, 300, 4),
     "many": (10, 100, 100_000),
 }
+REFIT_SHAPES = ["tiny", "usual", "options", "varying", "long"]
+SHORT = {"chains": 2, "warmup": 50, "draws": 50, "mend": False}
 TRUTH = {"sensitivity": 4, "updating": 0.2, "social_weight": 0.3, "conformity": 1.5, "bias_payoff": 0.5}
 
 
@@ -59,21 +65,16 @@ def plan_of(shape):
     return {"population": population, "model": {"formulas": formulas}, "parameters": TRUTH | sds}
 
 
-def unsampled_fit(study):
-    """4,000 made-up draws, where a real fit would take too long: what follows costs the same."""
-    from unittest import mock
-
-    import numpy as np
+def jax_milliseconds(study):
+    import jax
 
     import koshima as ks
 
-    def near_zero(density, start, tuning, seed, done):
-        density.target.draws[:] = np.random.default_rng(seed).normal(0, 0.3, density.target.draws.shape)
-        flags = dict.fromkeys(("diverging", "reached_max_treedepth"), np.zeros(tuning.draws, bool))
-        return flags | dict.fromkeys(("step_size", "lp"), np.ones(tuning.draws))
-
-    with mock.patch("koshima.learning.nuts.run_chain", near_zero):
-        return ks.fit(study.data, study.model, seed=1, mend=False, progress=False)
+    jax.config.update("jax_enable_x64", True)
+    likelihood = ks.jax_likelihood(study.data, study.model)
+    values = dict.fromkeys(TRUTH, jax.numpy.zeros(len(study.data)))
+    gradient = jax.jit(jax.grad(lambda values: likelihood(**values)))
+    return 1e3 * min(timeit.repeat(lambda: jax.block_until_ready(gradient(values)), number=1, repeat=10))
 
 
 def time_study(shape, folder):
@@ -91,11 +92,14 @@ def time_study(shape, folder):
     clock("read_choices", ks.read_choices, folder / "wide.csv", **columns, **social)
     rows = len(study.data)
     clock["gradient, ns a row"] = 1e3 * gradient_microseconds(folder / "study.toml", 2 + 10**6 // rows) / rows
-    if shape in ("crowd", "million"):
-        fit = clock("all of fit but NUTS", unsampled_fit, study)
-    else:
-        fit = clock("fit", ks.fit, study.data, study.model, seed=1, progress=False)
-        print(fit.verdict, file=sys.stderr)
+    clock("model.describe", study.model.describe, study.data)
+    clock["jax_likelihood, a gradient in ms"] = jax_milliseconds(study)
+    fit = clock("fit", ks.fit, study.data, study.model, seed=1, progress=False)
+    print(fit.verdict, file=sys.stderr)
+    clock["converged"], clock["draws made"] = (
+        fit.converged,
+        fit.verdict.draws * json.loads(fit.trace.attrs["last_run"])["thin"],
+    )
     clock("save_folder", fit.save_folder, folder)
     fit = clock("load", ks.load, folder)
     tables = fit.summary, fit.individuals, fit.correlations, fit.draws_table, fit.prior_sensitivity
@@ -103,7 +107,31 @@ def time_study(shape, folder):
     clock("predict", fit.predict)
     clock("predictive_check", ks.predictive_check, fit, free=True)
     clock("compare", ks.compare, [fit], progress=False)
-    clock("report, with every plot", ks.report, fit)
+    clock("report, with its plots", ks.report, fit)
+    with contextlib.suppress(ks.InputError):  # past its limit
+        clock("full_trace", fit.full_trace)
+    return clock
+
+
+def time_refits(shape, folder):
+    """The functions that fit many times, with short chains, beside one such fit."""
+    import koshima as ks
+
+    clock, plan, quiet = Clock(), plan_of(shape), {"seed": 1, "progress": False}
+    population, model = ks.Population(**plan["population"]), ks.Model(**plan["model"])
+    ks.simulate(population, model, plan["parameters"], seed=1).save(folder)
+    study, sweeping = ks.read_study(folder / "study.toml"), quiet | {"replicates": 2, "sampling": SHORT}
+    fit = clock("one fit", ks.fit, study.data, model, **SHORT, **quiet)
+    ladder = clock("ladder, 3 fits", ks.ladder, study.data, model, **SHORT, **quiet)
+    clock("compare_windows, 2 fits", ks.compare_windows, study, [1, 3], **SHORT, **quiet)
+    for method in ["future", "individuals"][: population.individuals]:
+        clock(f"compare, {method}, 2 fits", ks.compare, [fit], method, folds=2, **quiet)
+    power = clock("power, 4 fits", ks.power, population, model, plan["parameters"], **sweeping)
+    clock("calibrate, 2 fits", ks.calibrate, study.data, model, **sweeping)
+    figures = ks.plot.comparison(ladder.table), ks.plot.power(power)
+    clock(
+        "their tables and plots", lambda: [power.estimates(), *(each.savefig(folder / "plot.png") for each in figures)]
+    )
     return clock
 
 
@@ -121,10 +149,16 @@ def time_urns(shape, folder):
         clock(f"plot.accuracy, {mode}", lambda mode=mode: ks.plot.accuracy(result, mode).savefig(folder / "plot.png"))
     grid = {"social_rate": [0.1, 0.5], "rewire": ["drop", "keep"]}
     sweep = clock("sweep, 4 cells", ks.sweep, scenario, grid, **running)
-    clock("its tables", lambda: (sweep.summary(), sweep.differences("rewire"), sweep.table()))
+    loaded = ks.load_sweep(sweep.folder)
+    clock("its tables", lambda: (loaded.summary(), loaded.differences("rewire"), loaded.table()))
     clock(
         "its plots", lambda: [draw(sweep).savefig(folder / "plot.png") for draw in (ks.plot.curves, ks.plot.heat_map)]
     )
+    simulation = ks.urns.Simulation(scenario, seed=1)
+    clock("Simulation.step, to the end", simulation.step, ticks)
+    clock("Simulation, 300 single steps", lambda: [simulation.step() for _ in range(300)])
+    readers = simulation.researchers, simulation.urns, simulation.links, simulation.events, simulation.measures
+    clock("Simulation, a change and its tables", lambda: [simulation.add_newton(), *(read() for read in readers)])
     if researchers * ticks <= 5 * 10**6:
         clock("urns.event_log", ks.urns.event_log, scenario, seed=1)
     return clock
@@ -138,6 +172,8 @@ def time_commands(folder):
     for line in (
         "--help",
         "demo --out {}/demo",
+        "example capuchins {}/capuchins",
+        "example farmers {}/farmers",
         "simulate {}/plan.toml" + seed,
         f"check {study}",
         f"cues {study} --out {{}}/cues.csv",
@@ -165,23 +201,25 @@ def print_table(kind, shapes):
     print("| Seconds | " + " | ".join(shapes) + " |")
     for name in dict.fromkeys(name for each in times.values() for name in each):
         print(
-            f"| {name} | " + " | ".join(f"{each[name]:.3g}" if name in each else "" for each in times.values()) + " |"
+            f"| {name} | " + " | ".join(f"{each[name]:,.3f}" if name in each else "" for each in times.values()) + " |"
         )
     print("| Peak MB | " + " | ".join(f"{result.megabytes:,.0f}" for result in results.values()) + " |", flush=True)
 
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "DO NOT TRUST")
-    asked = sys.argv[1:] or [*SHAPES, "urns", "commands"]
+    asked = sys.argv[1:] or [*SHAPES, "refits", "urns", "commands"]
     with tempfile.TemporaryDirectory() as scratch:
         if asked[0] == "--one":
-            measure, first = (time_study, "tiny") if asked[1] == "study" else (time_urns, "small")
-            measure(first, Path(scratch))
+            measure = {"study": time_study, "refits": time_refits, "urns": time_urns}[asked[1]]
+            measure("small" if measure is time_urns else "tiny", Path(scratch))
             print(json.dumps(measure(asked[2], Path(scratch))))
             sys.exit()
         print(machine())
         if shapes := [each for each in asked if each in SHAPES]:
             print_table("study", shapes)
+        if "refits" in asked:
+            print_table("refits", REFIT_SHAPES)
         if "urns" in asked:
             print_table("urns", list(URN_SHAPES))
         if "commands" in asked:

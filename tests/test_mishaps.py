@@ -75,6 +75,13 @@ def test_a_kill_in_mid_write_keeps_the_earlier_fit(saved, demo_fit):
     assert contents(saved).keys() == before.keys()
 
 
+def test_any_write_clears_what_a_killed_one_left_long_ago(tmp_path):
+    old, recent = (tmp_path / f".runs.nc.{mark * 8}.partial" for mark in "ab")
+    old.touch(), recent.touch(), os.utime(old, (0, 0))
+    ks.urns.save(ks.urns.run(ks.urns.Scenario(), replicates=1), tmp_path / "runs.nc")
+    assert not old.exists() and recent.exists()
+
+
 @pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.999])
 def test_a_truncated_fit_is_explained(share, saved, capsys):
     os.truncate(saved / "fit.nc", int(share * (saved / "fit.nc").stat().st_size))

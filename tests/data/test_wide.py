@@ -123,6 +123,17 @@ def test_a_missing_integer_from_r_is_a_gap():
         read(FRAME.assign(y=np.array([1, -(2**31), 0, 1], np.int32)))
 
 
+@pytest.mark.parametrize("kind", ["boolean", "Int32", "Float64"])
+def test_nullable_columns_as_r_gives_them(kind):
+    assert_clean(read(FRAME.convert_dtypes()))
+    with pytest.raises(ks.InputError, match="row 2, column 'y': The empty cell is a gap"):
+        read(FRAME.assign(y=pd.array([1, None, 0, 1], kind)))
+
+
+def test_the_order_of_the_rows_can_be_asked_for():
+    assert read(FRAME, order="{row}").payoff.tolist() == FRAME.y.tolist()
+
+
 def test_doubts_can_be_settled(tmp_path):
     doubtful = "id;t;k;y;n1;n2\na;1;1;1,250;0;0\nA;2;2;3;0;0"
     assert read_text(tmp_path, doubtful, decimal=",", letter_case="ignore").payoff.tolist() == [1.25, 3]

@@ -32,7 +32,9 @@ stopifnot(
   is.character(predictions$option), all.equal(sum(predictions$probability), nrow(monkeys)), nrow(sweep$table()) == 6
 )
 
-monkeys$s1[5] <- NA
-refusal <- tryCatch(read(monkeys), error = conditionMessage)
-stopifnot(grepl("row 5, column 's1': The empty cell is a gap", refusal))
+for (kind in c("logical", "integer", "double", "character")) {
+  gappy <- monkeys
+  gappy$s1 <- as.vector(replace(gappy$s1, 5, NA), kind)
+  stopifnot(grepl("row 5, column 's1': The empty cell is a gap", tryCatch(read(gappy), error = conditionMessage)))
+}
 cat("R agrees with the reference.\n")

@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import warnings
@@ -187,6 +188,22 @@ def test_a_stuck_chain_is_restarted(demo_frame, read_demo, monkeypatch):
     monkeypatch.setattr(sampling.nuts, "run_chain", stall_once)
     fit = quiet_fit(read_demo(demo_frame), ks.Model(formulas={"default": "1"}), threads=1)
     assert fit.converged and fit.verdict.mended == ("restarted 1 stuck chain",)
+
+
+def test_an_error_in_one_chain_stops_the_others(demo_frame, read_demo, monkeypatch):
+    run_chain, calls, finished = sampling.nuts.run_chain, itertools.count(), []
+
+    def fail_last(density, start, tuning, seed, done):
+        if tuning.draws > 1000 and next(calls) == 3:
+            raise ZeroDivisionError
+        statistics = run_chain(density, start, tuning, seed, done)
+        finished.append(tuning.draws)
+        return statistics
+
+    monkeypatch.setattr(sampling.nuts, "run_chain", fail_last)
+    with pytest.raises(ZeroDivisionError):
+        quiet_fit(read_demo(demo_frame), draws=100_000, threads=4)
+    assert max(finished) < 1000
 
 
 def test_longer_chains_are_thinned_to_hold_memory_flat(demo_frame, read_demo, monkeypatch):

@@ -8,7 +8,7 @@ import twin
 
 import koshima as ks
 from koshima.cli import run
-from koshima.learning import calibration
+from koshima.learning import calibration, rounds
 from koshima.learning.design import Design
 
 OPTIONS = {"bite": "Bernoulli(0.35)", "pound": "Bernoulli(0.7)", "twist": "Bernoulli(0.5)"}
@@ -52,6 +52,21 @@ def random_study(seed):
         baseline=pick(None, "a"),
     )
     return population, model
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_stretches_of_rounds_give_what_single_rounds_do(seed, monkeypatch):
+    logs = []
+    for choices_at_once in (1, 90, 10**6):
+        monkeypatch.setattr(rounds, "CHOICES_IN_A_STRETCH", choices_at_once)
+        logs.append(ks.simulate(*random_study(seed), seed=seed).events)
+    assert logs[0].equals(logs[1]) and logs[0].equals(logs[2])
+
+
+def test_a_cue_with_no_value_names_its_first_round():
+    population = ks.Population(options=OPTIONS, individuals=4, cues={"bad": "sum(1 / (round - 7))"})
+    with pytest.raises(ks.InputError, match="not a finite number in round 7"):
+        ks.simulate(population, seed=1)
 
 
 @pytest.mark.parametrize("seed", range(20))

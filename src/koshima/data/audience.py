@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -89,6 +89,13 @@ def named_watchers(
         raise InputError(f"{table.source}: no watcher is a known individual: {unknown}. Check audience and separator.")
     note = f"Unknown watchers were passed over: {unknown}. Correct a misspelt name with aliases."
     return pairs, [note] * bool(strangers)
+
+
+def audience_cells(event: Ints, watcher: Any, events: int) -> pd.Series:
+    """The column that `named_watchers` reads, from pairs of an event and a name. pandas would join each in Python."""
+    names = pyarrow.array(watcher).cast(pyarrow.large_string()).take(np.argsort(event, kind="stable"))
+    lists = pyarrow.LargeListArray.from_arrays(np.append(0, np.bincount(event, minlength=events).cumsum()), names)
+    return pd.Series(arrow.binary_join(lists, pyarrow.scalar(";", names.type)), dtype="str")
 
 
 def _stays(group: Ints, member: Ints, of_group: Ints, first: Ints | int = 0, end: Ints | None = None) -> Pairs:

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -74,10 +75,18 @@ class Choices:
                 return list(map(key, self.options)).index(key(name))
         raise InputError(f"{setting} names {name!r}, which is not an option. {suggestion(label(name), self.options)}")
 
+    def social_information(self, rows: Ints | Flags) -> dict[str, Any]:
+        """The fields `counts`, `cues` and `demonstrators`, on these rows."""
+        seen = self.demonstrators
+        return {
+            "counts": None if self.counts is None else self.counts[rows],
+            "cues": {name: values[rows] for name, values in self.cues.items()},
+            "demonstrators": seen and Demonstrators(seen.choice[rows], {n: v[rows] for n, v in seen.traits.items()}),
+        }
+
     def take(self, rows: Ints | Flags) -> "Choices":
         """These rows alone, which must be in order."""
         present, individual = np.unique(self.individual[rows], return_inverse=True)
-        seen = self.demonstrators
         return replace(
             self,
             individuals=tuple(self.individuals[at] for at in present),
@@ -85,10 +94,8 @@ class Choices:
             choice=self.choice[rows],
             payoff=self.payoff[rows],
             table=self.table.take(rows),
-            counts=None if self.counts is None else self.counts[rows],
-            cues={name: values[rows] for name, values in self.cues.items()},
-            demonstrators=seen and Demonstrators(seen.choice[rows], {n: v[rows] for n, v in seen.traits.items()}),
             time=None if self.time is None else self.time[rows],
+            **self.social_information(rows),
         )
 
 

@@ -43,7 +43,7 @@ def read_choices(
     """Read choices from a file, a data frame or a list of them. Other arguments name columns, in any letter case.
 
     `counts` and each of `cues` is a pattern in which `{k}` stands for an option. `order` sorts an
-    individual's choices, so the order of the rows never matters. Without `payoff`, every choice pays 1.
+    individual's choices, and "{row}" there is the order of the rows. Without `payoff`, every choice pays 1.
     `missed` lists what the choice column holds on a missed trial; those rows are skipped and counted.
     `attributes` has a row for each individual, whose columns formulas may then use.
     """

@@ -21,7 +21,8 @@ from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Powe
 from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, prepare_for_threads
 from koshima.learning.scoring import score_by_choice
-from koshima.learning.simulation import Simulated, simulate
+from koshima.learning.simulated import Simulated
+from koshima.learning.simulation import simulate
 from koshima.learning.summary import TYPICAL, null_value, side_of_null
 from koshima.learning.truth import overridden
 from koshima.progress import Report

@@ -1,86 +1,35 @@
 """Populations of EWA learners who watch each other."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from koshima.arrays import Floats, Ints
-from koshima.data.choices import Choices, Demonstrators
+from koshima.data.audience import audience_cells
+from koshima.data.choices import Choices
 from koshima.data.frames import frame_table
-from koshima.data.table import Labels, Spelling
+from koshima.data.table import NO_LABEL, Labels, Spelling
 from koshima.errors import InputError, listing
-from koshima.files import csv_text, write_files
 from koshima.learning.design import parameter_units
 from koshima.learning.draws import flattened, fresh_effects, prior_draws
-from koshima.learning.evidence import gather_evidence, initial_attractions
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.posterior import Draws
 from koshima.learning.results import Fit
+from koshima.learning.rounds import Cast, play_rounds
 from koshima.learning.rule import Information, Rule, learning_rule
-from koshima.learning.stepping import Learners, Situations, parameter_values
+from koshima.learning.simulated import Simulated
+from koshima.learning.stepping import parameter_values
 from koshima.learning.truth import stated_draw, truth_table
 from koshima.learning.watching import Watchers
-from koshima.provenance import chosen_seed, versions
-from koshima.settings import AnyPath, checked
-from koshima.toml_files import toml_text
+from koshima.provenance import chosen_seed
+from koshima.settings import checked
 
 Parameters = Mapping[str, Any] | Literal["prior"] | Fit
-
-
-@dataclass(frozen=True, repr=False)
-class Simulated:
-    events: pd.DataFrame  # the log
-    choices: Choices  # what `read_events` makes of it
-    truth: pd.DataFrame
-    population: Population
-    model: Model
-    seed: int
-
-    def __repr__(self) -> str:
-        return f"Simulated, with seed {self.seed}: {self.choices}"
-
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The keywords with which `read_events` reads the log."""
-        population, traits = self.population, self.population.traits
-        columns = {
-            "individual": self.choices.individual_column,
-            "choice": "choice",
-            "time": "round",
-            "payoff": "payoff",
-        }
-        watched = {"choice": "watched{d}", "traits": {name: f"watched{{d}}_{name}" for name in traits or ()}}
-        return (
-            columns
-            | {"tutor": "tutor", "options": population.option_names, "scale_cues": False}
-            | ({} if traits is None else {"demonstrators": watched})
-            | {"audience": "audience", "window": population.window, "cues": population.cues}
-        )
-
-    @checked
-    def save(self, folder: AnyPath) -> None:
-        """Write events.csv, truth.csv, and a study.toml that fits them. It replaces only an earlier simulation's."""
-        events, truth, study_file = (Path(folder, name) for name in ("events.csv", "truth.csv", "study.toml"))
-        is_simulated = study_file.is_file() and study_file.read_bytes().startswith(b"# SIMULATED data, from:")
-        for path in (events, truth, study_file):
-            if path.exists() and not is_simulated:
-                raise InputError(f"{path} is not from a simulation, and would be lost. Choose another folder.")
-        data = {"file": "events.csv"} | self.reading
-        observation = {name: data.pop(name) for name in ("audience", "window", "cues")}
-        study = {"data": data, "observation": observation, "model": self.model.stated_settings()}
-        about = {"seed": self.seed, "versions": versions(), "population": vars(self.population)}
-        comments = "".join(f"# {line}\n" for line in ["SIMULATED data, from:", *toml_text(about).splitlines()] if line)
-        write_files({
-            events: csv_text(self.events),
-            truth: csv_text(self.truth),
-            study_file: comments + toml_text(study),
-        })  # fmt: skip
 
 
 def _empty_choices(population: Population, log: pd.DataFrame, individual_column: str) -> tuple[Choices, Ints]:
@@ -137,27 +86,11 @@ def _learners_of(
     return rule, hierarchy, divisors, draw
 
 
-def _by_round(column: pd.Series, rounds: int) -> list[Floats | Labels]:
+def _fact(column: pd.Series) -> Floats | Labels:
     if column.dtype.kind in "biuf":
-        return list(column.to_numpy(float).reshape(rounds, -1))
+        return column.to_numpy(float)
     codes, distinct = pd.factorize(column)
-    names = tuple(map(str, distinct))
-    return [Labels(each, names) for each in codes.reshape(rounds, -1)]
-
-
-def _stacked(recalled: list[dict[str, Any]], order: Ints) -> dict[str, Any]:
-    """Each round's social information, end to end and then in `order`."""
-
-    def by_name(parts: list[Mapping[str, Any]]) -> dict[str, Any]:
-        return {name: np.vstack([part[name] for part in parts])[order] for name in parts[0]}
-
-    seen = [each["demonstrators"] for each in recalled]
-    return {
-        "counts": np.vstack([each["counts"] for each in recalled])[order],
-        "cues": by_name([each["cues"] for each in recalled]),
-        "demonstrators": seen[0]
-        and Demonstrators(np.vstack([each.choice for each in seen])[order], by_name([each.traits for each in seen])),
-    }
+    return Labels(codes, tuple(map(str, distinct)))
 
 
 def _watched_columns(choices: Choices) -> dict[str, Any]:
@@ -185,50 +118,38 @@ def simulate(
         if isinstance(parameters, Fit)
         else (model or Model(), "individual")
     )
-    seed, learners = chosen_seed(seed), population.individuals
-    random, watchers = np.random.default_rng(seed), Watchers(population)
+    seed = chosen_seed(seed)
+    random = np.random.default_rng(seed)
     who, people = population.draw_lives(random)
     (rounds, places), offered = who.shape, population.draw_payoffs(who.shape[1], random)
     log = people.iloc[who.ravel()].reset_index(drop=True).rename(columns={"individual": name})
     log.insert(0, "round", np.repeat(np.arange(1, rounds + 1), places))
     log["experience"] += log["round"] - 1
-
     empty, log_row = _empty_choices(population, log, name)
+
+    choice, payoff = np.full(who.shape, NO_LABEL), np.zeros(who.shape)
+    choice[:, population.individuals :] = population.tutored
+    facts = {str(column): _fact(log[column]) for column in log}
+    watchers = Watchers(population, facts | {"payoff": payoff.ravel(), "choice": Labels(choice.ravel(), empty.options)})
     # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
     is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)
     can_conform = watchers.most * population.window > 2 or is_stated
     information = Information(empty.options, True, can_conform, list(population.cues), population.traits)
     rule, hierarchy, divisors, draw = _learners_of(parameters, model, information, empty, offered, random)
-    order = log_row // places * learners + log_row % places
-    row_of = np.argsort(order).reshape(rounds, learners)
-    values, initial = parameter_values(rule, hierarchy, draw, np.arange(len(empty))), initial_attractions(empty, model)
-    memories, everyone = Learners(model, rule, len(empty.options), learners, 1), np.arange(learners)
 
-    facts = {str(column): _by_round(log[column], rounds) for column in log}
-    choice, payoff, recalled, sightings = np.zeros(who.shape, np.int64), np.zeros(who.shape), [], []
-    choice[:, learners:], options = population.tutored, np.array(empty.options, object)
-    for at, rows in enumerate(row_of):
-        is_first = empty.trial[rows] == 0
-        watchers.forget(is_first)
-        recalled.append(watchers.recall())
-        evidence = gather_evidence(replace(empty, **recalled[-1]), is_first, model, rule, divisors)
-        situations = Situations(values[rows], everyone, everyone, is_first, initial[empty.individual[rows]], evidence)
-        choice[at, :learners] = memories.step(situations, None, offered[at, :learners, :, None], random).drawn[:, 0]
-        payoff[at] = offered[at, np.arange(places), choice[at]]
-        events: dict[str, Floats | Labels] = {column: each[at] for column, each in facts.items()}
-        events |= {"payoff": payoff[at], "choice": Labels(choice[at], empty.options)}
-        sightings.append(np.array(watchers.watch(at, choice[at], events, random)) + at * places)
+    order = log_row % places * rounds + log_row // places
+    row_of = np.argsort(order).reshape(population.individuals, rounds)
+    values = parameter_values(rule, hierarchy, draw, np.arange(len(empty)))
+    play_rounds(Cast(model, rule, divisors, empty, values, row_of), watchers, offered, choice, payoff, random)
 
-    event, observer = np.hstack(sightings)
-    watching = np.split(
-        log[name].to_numpy()[observer[np.argsort(event, kind="stable")]],
-        np.cumsum(np.bincount(event, minlength=len(log)))[:-1],
-    )
-    choices = replace(
-        empty, choice=choice.ravel()[log_row], payoff=payoff.ravel()[log_row], **_stacked(recalled, order)
-    )
+    by_place = replace(empty, **watchers.recall(slice(0, rounds), empty.trial[row_of]))
+    seen = by_place.social_information(order)
+    choices = replace(empty, choice=choice.ravel()[log_row], payoff=payoff.ravel()[log_row], **seen)
+    event, observer = watchers.sightings()
     log = log.assign(
-        choice=options[choice.ravel()], payoff=payoff.ravel(), audience=[";".join(each) for each in watching]
+        choice=np.array(empty.options, object)[choice.ravel()],
+        payoff=payoff.ravel(),
+        audience=audience_cells(event, log[name].array.take(observer), len(log)),
     )
     log = log.join(pd.DataFrame(_watched_columns(choices), log_row))
     return Simulated(log, choices, truth_table(rule, hierarchy, draw, divisors), population, model, seed)

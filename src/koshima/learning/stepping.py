@@ -49,7 +49,7 @@ class Learners:
 
     def __init__(self, model: Model, rule: Rule, options: int, learners: int, draws: int) -> None:
         self._model, self._rule, self._options, self._draws = model, rule, options, draws
-        self._memory = aligned_zeros((learners, options + 1, padded(draws)))
+        self.memory = aligned_zeros((learners, options + 1, padded(draws)))
 
     def _padded(self, values: Floats) -> Floats:
         if self._draws % WIDTH == 0:
@@ -63,11 +63,11 @@ class Learners:
         situations: Situations,
         choice: Ints | None,
         payoff: Floats,
-        random: np.random.Generator | None = None,
+        uniform: Floats | None = None,
         detailed: bool = False,
     ) -> Outcome:
-        """With `random`, choices are drawn. With no observed `choice` the learners run free on those, and
-        `payoff` is what each option would pay: [row, option, draw].
+        """With a `uniform` number for each [row, draw], choices are drawn. With no observed `choice` the learners run
+        free on those, and `payoff` is what each option would pay: [row, option, draw].
         """
         rule, evidence, rows, draws = self._rule, situations.evidence, len(situations.cell), self._draws
         tallied = np.where(evidence.tallied, np.arange(self._options), -1)
@@ -103,13 +103,13 @@ class Learners:
             initial=situations.initial,
             initial_parameter=np.array([rule.index(name) for name in rule.initial_parameters]),
             learner=situations.learner,
-            memory=self._memory,
+            memory=self.memory,
             choice=np.zeros(rows, np.int64) if choice is None else choice,
             payoff=self._padded(payoff) if choice is None else payoff,
-            draws_choices=random is not None,
+            draws_choices=uniform is not None,
             runs_free=choice is None,
             is_detailed=detailed,
-            uniform=self._padded(random.random((rows, draws)) if random else np.zeros((0, draws))),
+            uniform=self._padded(np.zeros((0, draws)) if uniform is None else uniform.copy()),
             chance=aligned_zeros((rows, padded(draws))),
             detail=aligned_zeros((rows * detailed, len(DETAILS), self._options, padded(draws))),
             work=aligned_zeros((3 * self._options + max(tallies.entries, demonstrators.entries), WIDTH)),
@@ -146,7 +146,8 @@ def along_observed(
     data, options = design.data, len(design.data.options)
     learner = Learners(design.model, design.rule, options, 1, len(draws.coefficient))
     for rows, situations in situations_in(design, draws, 3 + len(DETAILS) * options * detailed, part):
-        yield rows, learner.step(situations, data.choice[rows], data.payoff[rows], random, detailed)
+        uniform = random.random((len(situations.cell), len(draws.coefficient))) if random else None
+        yield rows, learner.step(situations, data.choice[rows], data.payoff[rows], uniform, detailed)
 
 
 def running_free(design: Design, draws: Draws, random: np.random.Generator) -> tuple[Ints, Floats]:
@@ -160,6 +161,6 @@ def running_free(design: Design, draws: Draws, random: np.random.Generator) -> t
     choices, payoffs = np.empty((len(data), count), np.int64), np.empty((len(data), count))
     for rows, situations in situations_in(design, draws, 3 + 2 * options):
         offered = np.stack([random.choice(each, (len(situations.cell), count)) for each in paid], axis=1)
-        choices[rows] = learner.step(situations, None, offered, random).drawn
+        choices[rows] = learner.step(situations, None, offered, random.random((len(offered), count))).drawn
         payoffs[rows] = np.take_along_axis(offered, choices[rows, None], axis=1)[:, 0]
     return choices, payoffs

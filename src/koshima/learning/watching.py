@@ -1,71 +1,95 @@
-"""What the learners of a simulation have seen, kept up round by round."""
+"""What the learners of a simulation have seen."""
 
-import functools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from koshima.arrays import Flags, Floats, Ints
+from koshima.arrays import Floats, Ints
 from koshima.data.choices import Demonstrators
 from koshima.data.cues import parse_cues
-from koshima.data.table import NO_LABEL, Labels, folded
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, folded
+from koshima.data.window_sums import sliding_sums
 from koshima.errors import InputError, suggestion
 from koshima.learning.population import NOBODY, Population
 
-_folded = functools.lru_cache(folded)  # the same few names come up in every round
-
 
 class Watchers:
-    def __init__(self, population: Population) -> None:
-        self._population, self._cues, self._visible = population, parse_cues(population.cues), population.visible()
-        self.most = min(population.watched, self._visible.shape[1])
-        learners, rounds = population.individuals, min(population.window, population.rounds)
-        self._sums = np.zeros((rounds, 1 + len(self._cues), learners, len(population.options)))
-        self._choice = np.full((learners, self.most), NO_LABEL)
-        self._traits = {name: np.zeros((learners, self.most)) for name in population.traits or ()}
+    """`facts` holds the columns of the log, which has a row for each round and place. They fill as the rounds pass."""
 
-    def forget(self, newcomers: Flags) -> None:
-        self._sums[:, :, newcomers], self._choice[newcomers] = 0, NO_LABEL
-        for values in self._traits.values():
-            values[newcomers] = 0
+    def __init__(self, population: Population, facts: Mapping[str, Floats | Labels]) -> None:
+        self._population, self._cues, self.visible = population, parse_cues(population.cues), population.visible()
+        self._names, self._facts = list(facts), {folded(name): values for name, values in facts.items()}
+        self._places = population.individuals + len(population.tutored)
+        self.most = min(population.watched, self.visible.shape[1])
+        # Each is by [round, learner, sighting], after a round 0 in which nothing is seen.
+        shape = population.rounds + 1, population.individuals, self.most
+        self._event, self._choice = np.full(shape, NOBODY, np.int32), np.full(shape, NO_LABEL, np.int16)
+        self._values = {name: np.zeros(shape) for name in self._cues}
+        self._traits = {name: np.zeros(shape) for name in population.traits or ()}
 
-    def recall(self) -> dict[str, Any]:
-        """As fields of `Choices`."""
-        counts, *sums = self._sums.sum(axis=0)
-        cues = {
-            name: total / np.maximum(counts, 1) if cue.is_mean else total
-            for (name, cue), total in zip(self._cues.items(), sums, strict=True)
-        }
-        seen = Demonstrators(self._choice.copy(), {name: each.copy() for name, each in self._traits.items()})
-        return {"counts": counts, "cues": cues, "demonstrators": None if self._population.traits is None else seen}
+    def pick(self, rounds: slice, uniform: Floats) -> None:
+        """Settle whom each learner watches, from a number for each [round, learner, place that it could see]."""
+        order = np.argsort(uniform + (self.visible == NOBODY))[..., : self.most]
+        place = self.visible[np.arange(len(self.visible))[:, None], order]
+        first_event = np.arange(rounds.start, rounds.stop)[:, None, None] * self._places
+        self._event[1:][rounds] = np.where(place == NOBODY, NOBODY, first_event + place)
 
-    def watch(
-        self, round_: int, choice: Ints, facts: Mapping[str, Floats | Labels], random: np.random.Generator
-    ) -> tuple[Ints, Ints]:
-        """Each learner sees some of a round's events, whose columns are in `facts`. Gives (actor, observer) places."""
-        order = np.argsort(random.random(self._visible.shape) + (self._visible == NOBODY), axis=1)[:, : self.most]
-        watched = np.take_along_axis(self._visible, order, 1)
-        observer, entry = np.nonzero(watched != NOBODY)
-        actor, by_name = watched[observer, entry], {_folded(name): values for name, values in facts.items()}
+    def watch(self, rounds: slice, choice: Ints) -> None:
+        """Take in the events of these rounds as they now stand. `choice` is by row of the log."""
+        seen = round_, learner, _ = np.nonzero(self._event[1:][rounds] != NOBODY)
+        event = self._event[1:][rounds][seen].astype(np.int64)
 
         def lookup(role: str | None, name: str) -> Any:
-            if _folded(name) not in by_name:
-                raise InputError(
-                    f"A cue or trait names {name!r}, which the simulation lacks. {suggestion(name, facts)}"
-                )
-            return by_name[_folded(name)].take(observer if role == "observer" else actor)
+            if folded(name) not in self._facts:
+                hint = suggestion(name, self._names)
+                raise InputError(f"A cue or trait names {name!r}, which the simulation lacks. {hint}")
+            rows = (rounds.start + round_) * self._places + learner if role == "observer" else event
+            return self._facts[folded(name)].take(rows)
 
-        sums, seen = self._sums[round_ % len(self._sums)], (observer, choice[actor])
-        sums[:] = 0
-        values: list[Floats | float] = [1.0, *(cue.evaluate(lookup) for cue in self._cues.values())]
-        for total, each in zip(sums, values, strict=True):
-            np.add.at(total, seen, each)
-        if not np.isfinite(sums).all():
-            raise InputError(f"A cue is not a finite number in round {round_ + 1}. Check it for a division by 0.")
-        self._choice[:] = np.where(watched == NOBODY, NO_LABEL, choice[watched])
-        for name, trait in self._traits.items():
-            if isinstance(lookup(None, name), Labels):
+        self._choice[1:][rounds][seen] = choice[event]
+        for name, cue in self._cues.items():
+            self._values[name][1:][rounds][seen] = cue.evaluate(lookup)
+        for name, values in self._traits.items():
+            if isinstance(trait := lookup(None, name), Labels):
                 raise InputError(f"The trait {name!r} must be a number.")
-            trait[observer, entry] = lookup(None, name)
-        return actor, observer
+            values[1:][rounds][seen] = trait
+
+    def check_finite(self, rounds: slice) -> None:
+        for values in self._values.values():
+            if (faulty := ~(np.abs(values[1:][rounds]) <= LARGEST_NUMBER).all(axis=(1, 2))).any():
+                round_ = rounds.start + faulty.argmax() + 1
+                raise InputError(f"A cue is not a finite number in round {round_}. Check it for a division by 0.")
+
+    def recall(self, rounds: slice, lived: Ints) -> dict[str, Any]:
+        """Fields of `Choices`, by learner and then round. `lived` is each one's earlier rounds, [learner, round]."""
+        window = self._population.window
+        held = slice(max(0, rounds.start + 1 - window), rounds.stop)
+        option = self._choice[held].swapaxes(0, 1).astype(np.int64, order="C")
+        first_held = np.arange(len(lived))[:, None] * option.shape[1]
+        end = (first_held + np.arange(rounds.start, rounds.stop) + 1 - held.start).ravel() * self.most
+        start = end - np.minimum(lived.ravel(), window) * self.most
+
+        def sums(values: Floats) -> Floats:
+            found = np.empty((lived.size, len(self._population.options)))
+            sliding_sums(values.ravel(), np.maximum(option, 0).ravel(), start, end, found)
+            return found
+
+        def latest(values: Any, blank: float) -> Any:
+            return np.where(lived[..., None] > 0, values[rounds].swapaxes(0, 1), blank).reshape(lived.size, self.most)
+
+        counts = sums((option != NO_LABEL).astype(float))
+        cues = {
+            name: sums(self._values[name][held].swapaxes(0, 1)) / (np.maximum(counts, 1) if cue.is_mean else 1)
+            for name, cue in self._cues.items()
+        }
+        if self._population.traits is None:
+            return {"counts": counts, "cues": cues}
+        traits = {name: latest(values, 0.0) for name, values in self._traits.items()}
+        seen = Demonstrators(latest(self._choice, NO_LABEL).astype(np.int64), traits)
+        return {"counts": counts, "cues": cues, "demonstrators": seen}
+
+    def sightings(self) -> tuple[Ints, Ints]:
+        """The rows of the log of each event seen, and of its watcher's own choice in that round."""
+        seen = round_, learner, _ = np.nonzero(self._event[1:] != NOBODY)
+        return self._event[1:][seen].astype(np.int64), round_ * self._places + learner

@@ -2,10 +2,8 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow
-import pyarrow.compute
 
-from koshima.arrays import Ints
+from koshima.data.audience import audience_cells
 from koshima.data.choices import MOST_OPTIONS
 from koshima.settings import check_range, checked
 from koshima.urns.kernels.records import ADOPTED, VISITED
@@ -13,15 +11,6 @@ from koshima.urns.scenario import Scenario
 from koshima.urns.simulation import Simulation
 
 MOST_EVENTS = 5_000_000
-
-
-def _audiences(sightings: Ints) -> pd.DataFrame:
-    """From rows of (round, individual, watcher). pandas would join each audience in Python."""
-    ticks, actors, watchers = sightings.T
-    seen = pyarrow.table({"round": ticks, "individual": actors, "watcher": pyarrow.array(watchers).cast("string")})
-    lists = seen.group_by(["round", "individual"], use_threads=False).aggregate([("watcher", "list")])
-    audience = pyarrow.compute.binary_join(lists["watcher_list"], ";")
-    return pd.DataFrame(lists.drop_columns("watcher_list").append_column("audience", audience).to_pandas())
 
 
 @checked
@@ -45,9 +34,11 @@ def event_log(scenario: Scenario, *, seed: int | None = None, theories: int = 6)
         links = np.column_stack([living["follows"] * 0 + tick, living["follows"], living["researcher"]])
         sightings += [visits[:, [0, 3, 2]], links]
     log = pd.DataFrame(np.vstack(trials), columns=["round", "individual", "choice", "payoff"])
-    log = log.merge(_audiences(np.vstack(sightings)), "left", on=["round", "individual"])
+    seen = pd.DataFrame(np.vstack(sightings), columns=["round", "individual", "watcher"])
+    seen = seen.merge(log.reset_index(names="event"), on=["round", "individual"])
+    audience = audience_cells(seen["event"].to_numpy(), seen["watcher"].to_numpy(), len(log))
     leading = log.loc[log["choice"] > 0, "choice"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
     names = {theory: f"theory{theory}" for theory in leading.index[:theories]}
-    log = log.assign(choice=log["choice"].map(names).fillna("other"), audience=log["audience"].fillna(""))
+    log = log.assign(choice=log["choice"].map(names).fillna("other"), audience=audience)
     log.attrs["seed"] = simulation.seed
     return log
