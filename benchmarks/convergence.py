@@ -1,6 +1,8 @@
 """Fit published studies at default settings on many seeds, and compare the pooled draws with their references.
 
 python benchmarks/convergence.py [SEEDS [STUDY ...]]
+
+By default, 20 seeds of the four capuchin studies.
 """
 
 import sys
@@ -27,7 +29,7 @@ def passes(path, seeds):
         f"means within {errors:.1f} errors, SDs within {spread:.0%}",
         flush=True,
     )
-    return converged == seeds and errors <= 4 and spread <= 0.2
+    return converged == seeds and field_studies.agrees(errors, spread)
 
 
 if __name__ == "__main__":

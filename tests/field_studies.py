@@ -39,7 +39,10 @@ def disagreement(summary, expected):
     return errors.abs().max(), (both["sd"] / both["sd_expected"] - 1).abs().max()
 
 
+def agrees(errors, spread):
+    return errors <= 4 and spread <= 0.2
+
+
 def assert_agrees(summary, expected):
-    errors, spread = disagreement(summary, expected)
-    assert errors <= 4
-    assert spread <= 0.2
+    gaps = disagreement(summary, expected)
+    assert agrees(*gaps), gaps

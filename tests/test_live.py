@@ -254,9 +254,12 @@ def test_history_stays_small_and_a_session_is_freed_at_once():
     assert panes.MOST_POINTS // 2 <= len(session.panes[0].frame()[0]["points"]) <= panes.MOST_POINTS
     session.answer('{"do": "advance", "ticks": 1}')
     simulation = weakref.ref(session.panes[0].simulation)
-    del session
-    gc.collect()
-    assert simulation() is None
+    gc.disable()
+    try:
+        del session
+        assert simulation() is None
+    finally:
+        gc.enable()
 
 
 def test_the_widget_in_jupyterlab(browser_page, tmp_path):

@@ -3,16 +3,12 @@ import re
 import numpy as np
 import pytest
 import twin
+from helpers import short_fit
 
 import koshima as ks
 from koshima.cli import run
 
 NAMES = {"sim01": "<script>alert(1)</script>", "sim02": "=1+1", "sim03": "$x_{$", "sim04": "幸島", "bite": "<b>"}
-
-
-def short_fit(data, model):
-    with pytest.warns(ks.ConvergenceWarning):
-        return ks.fit(data, model, seed=1, draws=30, warmup=30, chains=2, mend=False, progress=False)
 
 
 def test_the_report_is_self_contained_and_names_stay_text(demo_frame, read_demo, tmp_path, browser_page):

@@ -5,9 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
+import xarray as xr
 
 import koshima as ks
+from koshima.cli import run
 from koshima.learning.equations import prior_lines
+from koshima.learning.plan_file import read_plan
+from koshima.urns.results import scenario_of
 
 STORED = Path(__file__).with_name("stored")
 
@@ -25,3 +30,17 @@ def test_a_sweep_in_format_1():
     sweep = ks.load_sweep(STORED / "sweep-1")
     pd.testing.assert_frame_equal(sweep.summary(), pd.read_csv(STORED / "sweep-1/summary.csv"))
     assert len(sweep.table()) == 6
+
+
+def test_a_plan_in_format_1(tmp_path):
+    plan = read_plan(STORED / "plan-1/plan.toml")
+    assert plan.grid == {"individuals": [4, 8], "social_weight.age": [0, -0.5]} and list(plan.rivals) == ["asocial"]
+    assert run(["simulate", str(STORED / "plan-1/plan.toml"), "--out", str(tmp_path)]) == 0
+    assert len(ks.read_study(tmp_path / "study.toml").data) == 4 * 12
+
+
+def test_a_scenario_and_its_run_in_format_1():
+    scenario, result = ks.urns.read_scenario(STORED / "urns-1/scenario.toml"), xr.load_dataset(STORED / "urns-1/run.nc")
+    assert scenario == scenario_of(result) and scenario.changes == ({"tick": 5, "discount": 0.9},)
+    table = pd.read_csv(STORED / "urns-1/run.csv")
+    assert ks.urns.summary(result)["mean"][0] == pytest.approx(table.query("tick == 10").accuracy.mean())

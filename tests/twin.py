@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from helpers import picker
 from scipy import stats
 
 import koshima as ks
@@ -192,9 +193,7 @@ FORMULAS = [
 def random_design(seed):
     """Every feature of the model is on in some seeds, and off in others."""
     random = np.random.default_rng(seed)
-
-    def pick(*choices):
-        return choices[random.integers(len(choices))]
+    pick = picker(random)
 
     options = pick(2, 3, 5, 9)
     frame = random_frame(random, options, [pick(1, 8, 9), 26, pick(3, 16, 17), 12])

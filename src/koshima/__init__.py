@@ -35,9 +35,9 @@ if TYPE_CHECKING:
     from koshima.viewer.widget import live as live
 
 if "rpycall" in sys.modules:
-    from koshima.reticulate import keep_frames_whole
+    from koshima.reticulate import frames_arrive_whole
 
-    keep_frames_whole()
+    frames_arrive_whole()
 
 __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(

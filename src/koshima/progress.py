@@ -9,11 +9,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from koshima.compiled.jit import on_first_compilation
 
 # Takes what is being done, and the share of it that is finished.
-Report = Callable[[str, float], None]
+OnProgress = Callable[[str, float], None]
 
 
 @contextmanager
-def progress_bar(shown: bool) -> Iterator[Report]:
+def progress_bar(shown: bool) -> Iterator[OnProgress]:
     """The bar appears in a terminal or notebook. The notice of compilation appears in logs too."""
     if not shown:
         yield lambda stage, finished: None

@@ -1,13 +1,40 @@
 """What koshima needs when it runs inside R."""
 
+import functools
 import sys
+from typing import Any
 
 import pandas as pd
 
+from koshima.errors import InputError
 
-def keep_frames_whole() -> None:
-    """By default reticulate garbles text that pandas keeps in Arrow's form, and turns a logical NA into FALSE."""
-    pd.options.mode.string_storage = "python"
-    session = getattr(sys.modules["__main__"], "r", None)
-    if type(session).__name__ == "R":  # the user's own Python code may have taken the name
-        session["options(reticulate.pandas_use_nullable_dtypes = TRUE)"]  # type: ignore[index]
+# Reticulate turns a logical NA into FALSE, and fails on the other two. Its option for nullable columns would also
+# mend the first, but would change every frame that the user's other code converts.
+_MEND_COLUMNS = """
+suppressMessages(trace("r_to_py.data.frame", where = asNamespace("reticulate"), print = FALSE, tracer = quote({
+  for (at in seq_along(x)) {
+    if (is.matrix(x[[at]]) && ncol(x[[at]]) == 1) x[[at]] <- as.vector(x[[at]])
+    if (is.logical(x[[at]]) && anyNA(x[[at]])) x[[at]] <- as.numeric(x[[at]])
+    if (inherits(x[[at]], "Date") && anyNA(x[[at]])) x[[at]] <- as.character(x[[at]])
+  }
+})))
+"""
+
+
+@functools.cache
+def frames_arrive_whole() -> bool:
+    """Inside R, see to it that they do, if R is within reach."""
+    if "rpycall" not in sys.modules:
+        return True
+    pd.options.mode.string_storage = "python"  # reticulate garbles text that pandas keeps in Arrow's form
+    session: Any = getattr(sys.modules["__main__"], "r", None)
+    return type(session).__name__ == "R" and bool(session[_MEND_COLUMNS])
+
+
+def refuse_lost_gaps(frame: pd.DataFrame) -> None:
+    if not frames_arrive_whole():
+        for name in frame.columns[frame.dtypes == "bool"]:
+            raise InputError(
+                f"The data frame's column {name!r} is logical, so reticulate has turned any NA in it into FALSE. "
+                "Convert it with as.numeric, or import koshima before any Python code makes a variable named r."
+            )

@@ -268,3 +268,11 @@ def test_too_many_pairs_are_refused(monkeypatch):
     monkeypatch.setattr(audience, "MOST_PAIRS", 7)
     with pytest.raises(ks.InputError, match="8 pairs"):
         read(audience="everyone")
+
+
+@pytest.mark.parametrize(("count", "options", "message"), [(201, None, "limit of 200"), (2, [0, 1, 1], "twice")])
+def test_recoded_options_are_checked_as_any_are(count, options, message):
+    log = pd.DataFrame({"id": "a", "code": range(count), "t": range(count)})
+    settings = {"recode": {code: {"choice": code} for code in range(count)}, "options": options}
+    with pytest.raises(ks.InputError, match=message):
+        ks.read_events(log, individual="id", choice="code", time="t", audience="everyone", window=1, **settings)

@@ -124,10 +124,17 @@ def test_a_missing_integer_from_r_is_a_gap():
 
 
 @pytest.mark.parametrize("kind", ["boolean", "Int32", "Float64"])
-def test_nullable_columns_as_r_gives_them(kind):
+def test_nullable_columns(kind):
     assert_clean(read(FRAME.convert_dtypes()))
     with pytest.raises(ks.InputError, match="row 2, column 'y': The empty cell is a gap"):
         read(FRAME.assign(y=pd.array([1, None, 0, 1], kind)))
+
+
+def test_a_logical_column_is_refused_where_r_may_have_lost_its_gaps(monkeypatch):
+    monkeypatch.setattr("koshima.reticulate.frames_arrive_whole", lambda: False)
+    assert_clean(read(FRAME))
+    with pytest.raises(ks.InputError, match="'y' is logical"):
+        read(FRAME.assign(y=True))
 
 
 def test_the_order_of_the_rows_can_be_asked_for():

@@ -37,4 +37,10 @@ for (kind in c("logical", "integer", "double", "character")) {
   gappy$s1 <- as.vector(replace(gappy$s1, 5, NA), kind)
   stopifnot(grepl("row 5, column 's1': The empty cell is a gap", tryCatch(read(gappy), error = conditionMessage)))
 }
+monkeys$scaled <- scale(monkeys$payoff_i)
+monkeys$day <- as.Date(c(NA, rep("2020-01-01", nrow(monkeys) - 1)))
+stopifnot(
+  all.equal(sum(read(monkeys)$column("scaled")^2), nrow(monkeys) - 1),
+  py_eval("lambda frame: str(frame.values.dtype)")(data.frame(a = 1.5)) == "float64"  # other frames are as they were
+)
 cat("R agrees with the reference.\n")

@@ -9,6 +9,7 @@ import pytest
 import twin
 import xarray as xr
 from field_studies import assert_agrees
+from helpers import quiet_fit, short_fit
 
 import koshima as ks
 from koshima.learning import mending, nuts, sampling
@@ -16,15 +17,6 @@ from koshima.learning.demo import demo_truth
 from koshima.learning.diagnostics import mixing
 from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.verdict import judge
-
-
-def quiet_fit(data, model=None, **settings):
-    return ks.fit(data, model, **({"seed": 1, "progress": False} | settings))
-
-
-def short_fit(data, model=None, **settings):
-    with pytest.warns(ks.ConvergenceWarning):
-        return quiet_fit(data, model, draws=20, warmup=30, mend=False, **settings)
 
 
 def test_recovers_the_demo_truth(demo_fit):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import twin
+from helpers import picker
 
 import koshima as ks
 from koshima.cli import run
@@ -18,9 +19,7 @@ SHARED = ks.Model(formulas={"default": "1"})
 
 def random_study(seed):
     random = np.random.default_rng(seed)
-
-    def pick(*choices):
-        return choices[random.integers(len(choices))]
+    pick = picker(random)
 
     population = ks.Population(
         options={"b": "Normal(1, 1)", "a": {1: 0.5, 10: "Gamma(2, 1)"}, 3: "Poisson(1)"},
@@ -61,6 +60,25 @@ def test_stretches_of_rounds_give_what_single_rounds_do(seed, monkeypatch):
         monkeypatch.setattr(rounds, "CHOICES_IN_A_STRETCH", choices_at_once)
         logs.append(ks.simulate(*random_study(seed), seed=seed).events)
     assert logs[0].equals(logs[1]) and logs[0].equals(logs[2])
+
+
+def test_cues_may_name_the_actor_and_the_observer():
+    cues = {"first": "sum((actor == 'agent1') + 2 * (observer == 'agent2'))"}
+    study = ks.simulate(ks.Population(options=OPTIONS, individuals=4, rounds=5, cues=cues), seed=1)
+    read = ks.read_events(study.events, **study.reading)
+    assert read.cues["first"].any()
+    np.testing.assert_array_equal(study.choices.cues["first"], read.cues["first"])
+
+
+@pytest.mark.parametrize("name", ["payoff", "Experience"])
+def test_a_cue_that_could_not_be_read_back_is_refused(name):
+    with pytest.raises(ks.InputError, match=f"The cue 'own': {name} changes within an individual"):
+        ks.simulate(ks.Population(options=OPTIONS, cues={"own": f"mean(observer.{name})"}), seed=1)
+
+
+def test_traits_read_back_when_nobody_is_watched():
+    study = ks.simulate(ks.Population(options=OPTIONS, watched=0, traits=["experience"]), seed=1)
+    assert (ks.read_events(study.events, **study.reading).demonstrators.choice == -1).all()
 
 
 def test_a_cue_with_no_value_names_its_first_round():
@@ -131,7 +149,7 @@ def test_a_fit_can_be_simulated_from(demo_fit):
         ({"groups": 3}, {}, "equal groups"),
         ({"tutors": {"bit": 1}}, {}, "Did you mean 'bite'"),
         ({"rounds": 10**6}, {}, "× rounds must be"),
-        ({"cues": {"x": "mean(actor.age)"}}, {"bias_x": 1}, "names 'age', which the simulation lacks"),
+        ({"cues": {"x": "mean(actor.age)"}}, {"bias_x": 1}, "The cue 'x': 'age' is not a column of the simulation"),
         ({"cues": {"x": "mean(payoff)"}}, {}, "needs a typical value for bias_x"),
         ({}, {"updatng": 0.1}, "Did you mean 'updating.typical'"),
         ({}, {"updating": 2}, "from 0 to 1"),

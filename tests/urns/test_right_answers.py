@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from field_studies import HERE
+from helpers import picker
 from scipy import special, stats
 from urn_twin import Population
 
@@ -39,19 +40,26 @@ def test_agrees_with_the_original(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "changes", "accuracy"),
+    ("name", "shared", "reading", "before", "after"),
     [
-        ("random_visits", {"mutation": 0.1}, 0.662),
-        ("random_visits", {"mutation": 0.1, "efficiency": "coloured"}, 0.682),
-        ("random_visits", {"mutation": 0.1, "efficiency": "wins"}, 0.693),
-        ("random_visits", {"copy_from": "anyone"}, 0.668),
-        ("moran", {"clone_age": "inherit"}, 0.723),
-        ("preferential_attachment_discounting", {"rewire": "keep"}, 0.747),
-        ("preferential_attachment_discounting", {"rewire": "compare"}, 0.728),
+        ("random_visits", {"mutation": 0.1}, {"efficiency": "coloured"}, 0.662, 0.682),
+        ("random_visits", {"mutation": 0.1}, {"efficiency": "wins"}, 0.662, 0.693),
+        ("random_visits", {}, {"copy_from": "anyone"}, 0.706, 0.668),
+        ("moran", {}, {"clone_age": "inherit"}, 0.701, 0.723),
+        ("preferential_attachment_discounting", {}, {"rewire": "keep"}, 0.726, 0.747),
+        ("preferential_attachment_discounting", {}, {"rewire": "compare"}, 0.726, 0.728),
     ],
 )
-def test_the_other_readings(name, changes, accuracy):
-    assert_mean(run(3000, **NETLOGO["scenarios"][name]["scenario"], **changes).accuracy, accuracy, 0.006)
+def test_the_other_readings(name, shared, reading, before, after):
+    """The references have errors of about 0.006, which alone would let a reading that did nothing pass."""
+    scenario = NETLOGO["scenarios"][name]["scenario"] | shared
+    original, other = (run(6000, **scenario, **each).accuracy.to_numpy() for each in ({}, reading))
+    assert_mean(original, before, 0.006)
+    assert_mean(other, after, 0.006)
+    gain = other - original
+    assert (gain != 0).mean() > 0.5
+    if abs(after - before) > 0.015:
+        assert np.sign(after - before) * gain.mean() > 4 * stats.sem(gain)
 
 
 @pytest.mark.parametrize(("distribution", "moments"), [("exponential", EXPONENTIAL), ("gamma", GAMMA)])
@@ -150,9 +158,7 @@ def test_fixed_arms_agree_with_bayes_rule_on_a_wheel():
 
 def random_scenario(seed):
     random = np.random.default_rng(seed)
-
-    def pick(*choices):
-        return choices[random.integers(len(choices))]
+    pick = picker(random)
 
     size, ideologues = pick(2, 5, 11), pick(False, False, True)
     graph = pick(None, None, networkx.cycle_graph(size), networkx.gnp_random_graph(size, 0.3, seed, directed=True))

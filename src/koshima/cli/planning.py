@@ -4,8 +4,8 @@ from pathlib import Path
 
 import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, print_table
-from koshima.figures import number
 from koshima.files import check_writable, csv_text, write_files
+from koshima.readable import number
 
 
 def simulate(plan: Path, /, *, out: Path, seed: int | None = None) -> None:
@@ -91,7 +91,8 @@ def power(
     )
     if len(decisions):
         save_figure(ks.plot.power(result), out / "power.png")
-    console.print(f"\nSeed {result.sweep.seed}. Wrote the tables and the plot in {out}.", soft_wrap=True)
+    written = "the tables and the plot" if len(decisions) else "the tables"
+    console.print(f"\nSeed {result.sweep.seed}. Wrote {written} in {out}.", soft_wrap=True)
 
 
 def calibrate(

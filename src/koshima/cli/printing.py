@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 
 from koshima.cli.terminal import console, print_table
-from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.results import Fit
 from koshima.learning.summary import TYPICAL
+from koshima.readable import interval, number
 
 Truth = Mapping[tuple[str, str], float]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
 from koshima.errors import InputError
-from koshima.figures import interval, number
 from koshima.files import check_output, csv_text, write_files
+from koshima.readable import interval, number
 
 
 def check(study: Path, /) -> None:

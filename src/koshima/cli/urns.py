@@ -10,8 +10,8 @@ import koshima as ks
 from koshima.cli.scenario_flags import FixedArmFlags, ScenarioFlags, grid_from
 from koshima.cli.terminal import console, print_table
 from koshima.errors import InputError
-from koshima.figures import interval, number
 from koshima.files import PICTURE_SUFFIXES, check_output, csv_text, write_files
+from koshima.readable import interval, number
 from koshima.urns.scenario import FixedArms, Scenario, settings_of
 from koshima.urns.scenario_file import read_scenario_file
 
@@ -210,13 +210,15 @@ def claim(
         By default all cores. It never changes the result.
     """
     from koshima.plot.style import save_figure
+    from koshima.urns.claims import SCENARIO
 
     check_output(plot, PICTURE_SUFFIXES)
     result = ks.urns.claim(replicates=replicates, seed=seed, threads=threads)
     means = result.sweep.summary("accuracy").pivot(index="rule", columns="condition", values="mean")
     conditions = result.sweep.factors["condition"]
     rows = ([rule, *map(number, means.loc[rule, conditions])] for rule in result.verdicts["rule"])
-    print_table("Mean accuracy of 10 researchers after 5,000 ticks", ["rule"], conditions, rows)
+    title = f"Mean accuracy of {SCENARIO.researchers} researchers after {SCENARIO.ticks:,} ticks"
+    print_table(title, ["rule"], conditions, rows)
     verdicts = (
         [row["rule"], row["nearest"], number(row["lead"]), interval(row), "yes" if row["survives"] else "unproven"]
         for row in result.verdicts.to_dict("records")

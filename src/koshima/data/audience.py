@@ -11,7 +11,8 @@ import pyarrow
 import pyarrow.compute as arrow
 
 from koshima.arrays import Floats, Ints
-from koshima.data.log import DAY, Events
+from koshima.data.dates import DAY
+from koshima.data.log import Events
 from koshima.data.numbers import GAPS
 from koshima.data.relations import Relation
 from koshima.data.roster import Roster, counted
@@ -118,7 +119,7 @@ def _group_codes(tables: Sequence[Table], columns: Sequence[str]) -> list[Ints]:
             values = np.concatenate([table.moments(name) for table in tables])
         else:
             places: dict[str, int] = {}
-            key = str if tables[0].spelling.letter_case == "keep" else str.casefold
+            key = tables[0].spelling.name_key
             values = np.concatenate([
                 np.array([places.setdefault(key(each), len(places)) for each in labels.names])[labels.codes]
                 for labels in (table.complete_labels(name, GAPS) for table in tables)
@@ -172,7 +173,7 @@ def those_present(
     return pairs, notes * bool(strangers) + [f"Nobody was present at {empty:,} events."] * bool(empty)
 
 
-def neighbours(events: Events, name: str, network: Relation, roster: Roster) -> Pairs:
+def network_watchers(events: Events, name: str, network: Relation, roster: Roster) -> Pairs:
     """An observer sees every event of the actors to whom its tie is not 0."""
     outside = Counter(roster.names[who] for who in events.actor[~network.covered[events.actor]])
     if outside:

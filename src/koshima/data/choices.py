@@ -1,7 +1,7 @@
 """Who chose what, for what payoff, having seen what."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -115,25 +115,35 @@ def coded_options(table: Table, column: str, options: Sequence[str], blanks: Seq
     return coded
 
 
-def read_options(table: Table, column: str, options: Sequence[Name] | None, blanks: Sequence[str]) -> Labels:
-    names = tuple(as_list(options)) if options is not None else table.labels(column, (*GAPS, *blanks)).names
+def check_options(names: Sequence[str], place: str) -> None:
     if len(set(names)) < len(names):
         raise InputError(f"options lists an option twice: {listing(names)}.")
-    for name in names if options is None else ():
-        if (bare := name.rstrip(".,;:?!*")) != name and bare in names:
-            problem = f"looks like a slip for {bare!r}. Correct it, or if both are options, list them all in options."
-            table.refuse(column, (table.texts(column).map(label) == name).to_numpy(), problem)
     if len(names) < 2:
         raise InputError(
-            f"{table.source}, column {column!r}: a choice needs two options or more, but there is "
+            f"{place}: a choice needs two options or more, but there is "
             f"{'only ' + listing(names) if names else 'none'}. Check the column, or list all of them in options."
         )
     if len(names) > MOST_OPTIONS:
         raise InputError(
-            f"{table.source}, column {column!r}: {len(names):,} options is more than the limit of {MOST_OPTIONS}. "
+            f"{place}: {len(names):,} options is more than the limit of {MOST_OPTIONS}. "
             "Check that this is the column of choices."
         )
-    return Labels(coded_options(table, column, names, blanks), names)
+
+
+def read_options(table: Table, column: str, options: Sequence[Name] | None) -> Labels:
+    names = tuple(as_list(options)) if options is not None else table.labels(column, GAPS).names
+    check_options(names, f"{table.source}, column {column!r}")
+    for name in names if options is None else ():
+        if (bare := name.rstrip(".,;:?!*")) != name and bare in names:
+            problem = f"looks like a slip for {bare!r}. Correct it, or if both are options, list them all in options."
+            table.refuse(column, (table.texts(column).map(label) == name).to_numpy(), problem)
+    return Labels(coded_options(table, column, names, ()), names)
+
+
+def is_among(labels: Labels, marks: Iterable[Name], of_gaps: bool) -> Flags:
+    """Which rows hold one of the marks, in any letter case."""
+    wanted = set(map(folded, marks))
+    return np.asarray(np.array([*(folded(name) in wanted for name in labels.names), of_gaps])[labels.codes])
 
 
 def check_size(rows: int, options: int, social_columns: int) -> None:

@@ -88,14 +88,14 @@ class Facts:
         return _taken_with_gaps(column, own_row)
 
 
-def _naming(name: str) -> AbstractContextManager[None]:
+def naming_cue(name: str) -> AbstractContextManager[None]:
     return prefixed(f"The cue {shortened(name)!r}", raised=SettingError)
 
 
 def parse_cues(texts: Mapping[str, str]) -> dict[str, Cue]:
     cues = {}
     for name, text in texts.items():
-        with _naming(name):
+        with naming_cue(name):
             if folded(name) == COUNT:
                 raise InputError("that name is taken by the counts, which are always built. Use another.")
             cues[name] = parse_cue(text)
@@ -128,7 +128,7 @@ def build_cues(facts: Facts, seen: Sightings, cues: Mapping[str, Cue]) -> tuple[
     """The counts and the cues, each [choice, option]."""
     counts, built = seen.sums(np.ones(len(seen.pairs.event))), {}
     for name, cue in cues.items():
-        with _naming(name):
+        with naming_cue(name):
             values, known = _values(cue, facts, seen.pairs)
         built[name] = seen.sums(values)
         if cue.is_mean:

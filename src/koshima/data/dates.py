@@ -13,6 +13,8 @@ from koshima.data.numbers import CellError, matches
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
+DAY = 86400
+
 _ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
 _ZONE = r"Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?"
 _CLOCK = re.compile(
@@ -111,4 +113,4 @@ def parse_moments(texts: pd.Series, order: DateOrder | None) -> Floats:
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
     zone = parts["zone"].map({each: _zone_seconds(each) for each in parts["zone"].unique()}).to_numpy(float)
     days = _days(parts["date"], order) if (parts["date"] != "").all() else 0
-    return np.asarray(days * 86400 + hour * 3600 + minute * 60 + second - zone)
+    return np.asarray(days * DAY + hour * 3600 + minute * 60 + second - zone)

@@ -7,7 +7,7 @@ import numpy as np
 
 from koshima.arrays import Flags, Ints
 from koshima.data.attributes import Attributes, attributes_of
-from koshima.data.audience import EVERYONE, group_members, named_watchers, neighbours, those_present
+from koshima.data.audience import EVERYONE, group_members, named_watchers, network_watchers, those_present
 from koshima.data.choices import Choices, Name, as_list, check_size
 from koshima.data.cues import Facts, build_cues, parse_cues
 from koshima.data.dates import DateOrder
@@ -24,11 +24,11 @@ from koshima.data.log import (
 )
 from koshima.data.numbers import DecimalMark
 from koshima.data.ordering import in_order, order_columns
+from koshima.data.patterns import read_demonstrators
 from koshima.data.relations import read_relation
 from koshima.data.roster import Roster
 from koshima.data.sightings import Sightings
 from koshima.data.table import NO_LABEL, Labels, LetterCase, Spelling, Table, folded, label
-from koshima.data.wide import read_demonstrators
 from koshima.data.window import Window, parse_window
 from koshima.errors import InputError, SettingError, suggestion
 from koshima.settings import check_keys, checked
@@ -115,7 +115,7 @@ def read_events(
         ties[name], remarks = read_relation(name, files, roster, spelling.of_side_tables)
         notes += remarks
     if network is not None:
-        pairs, remarks = neighbours(events, network, ties[network], roster), []
+        pairs, remarks = network_watchers(events, network, ties[network], roster), []
     elif presence is not None:
         stays = read_stacked(presence, [individual, *groups], spelling.of_side_tables)
         pairs, remarks = those_present(joined, events, stays, individual, groups, roster, is_dated)

@@ -10,10 +10,11 @@ import pyarrow
 
 from koshima.data.table import Spelling, Table, label
 from koshima.errors import InputError
+from koshima.reticulate import refuse_lost_gaps
 
 MOST_FILE_BYTES = 2_000_000_000
 MOST_ROWS = 10_000_000
-_R_MISSING_INTEGER = -(2**31)  # reticulate can hand it over as a number
+_R_MISSING_INTEGER = -(2**31)  # reticulate hands it over as a number
 
 
 def frame_table(frame: pd.DataFrame, source: str, spelling: Spelling) -> Table:
@@ -53,6 +54,7 @@ def is_blank(column: pd.Series) -> Any:
 
 def as_pandas(source: Any) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
+        refuse_lost_gaps(source)
         frame = source.copy(deep=False)
         for at in map(int, np.flatnonzero(source.dtypes == np.int32)):
             frame.isetitem(at, source.iloc[:, at].mask(source.iloc[:, at] == _R_MISSING_INTEGER).array)

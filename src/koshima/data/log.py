@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
-from koshima.data.choices import Name, read_options
+from koshima.data.choices import Name, check_options, is_among, read_options
+from koshima.data.dates import DAY
 from koshima.data.numbers import GAPS
 from koshima.data.ordering import ROW_ORDER, first_tie
 from koshima.data.roster import counted, tally
 from koshima.data.table import NO_LABEL, Labels, Table, folded, label, natural_order
 from koshima.errors import InputError, listing, suggestion
 from koshima.settings import check_keys, convert
-
-DAY = 86400
 
 Recode = Mapping[Name, Mapping[str, Name]]
 
@@ -86,13 +85,10 @@ def visible_events(
 ) -> tuple[Table, list[str]]:
     """The rows that show an option, and notes on the rest."""
     codes = table.labels(choice, ())
-    listed = {folded(code) for code in recode or ()}
-    hidden = {folded(mark) for mark in missed}
-    unseen = [(name in GAPS and name not in options) or folded(name) in hidden for name in codes.names]
-    unseen = [is_unseen and folded(name) not in listed for is_unseen, name in zip(unseen, codes.names, strict=True)]
-    no_option = np.array([*unseen, True])[codes.codes]
-    other = np.array([*(bool(recode) and folded(name) not in listed for name in codes.names), False])[codes.codes]
-    other &= ~no_option
+    is_listed = is_among(codes, recode or (), of_gaps=False)
+    is_gap = np.array([*(name in GAPS and name not in options for name in codes.names), True])[codes.codes]
+    no_option = (is_gap | is_among(codes, missed, of_gaps=True)) & ~is_listed
+    other = ~no_option & ~is_listed & bool(recode)
     notes = [f"{no_option.sum():,} events with no visible option were left out."] * bool(no_option.any())
     if other.any():
         others = counted(tally(codes, other))
@@ -108,7 +104,7 @@ def read_outcomes(
     """Each event's option and payoff, which is NaN in a gap."""
     payoffs = table.numbers_with_gaps(payoff) if payoff else np.ones(len(table))
     if not recode:
-        return read_options(table, choice, options, ()), payoffs
+        return read_options(table, choice, options), payoffs
     for code, meaning in recode.items():
         check_keys(meaning, ("choice", "payoff"), f"key of recode.{code}")
         if "choice" not in meaning:
@@ -118,11 +114,10 @@ def read_outcomes(
         raise InputError("Give a payoff for every code in recode, or for none and name the payoff column.")
     meanings = {folded(code): meaning for code, meaning in recode.items()}
     chosen = {label(meaning["choice"]) for meaning in recode.values()}
-    names = tuple(sorted(chosen, key=natural_order) if options is None else dict.fromkeys(map(label, options)))
+    names = tuple(sorted(chosen, key=natural_order) if options is None else map(label, options))
     for name in chosen - set(names):
         raise InputError(f"recode gives the choice {name!r}, which is not in options. {suggestion(name, names)}")
-    if len(names) < 2:
-        raise InputError(f"A choice needs two options or more, but recode gives only {listing(names)}.")
+    check_options(names, f"{table.source}, column {choice!r}, after recode")
     codes = table.labels(choice, ())
     found = [meanings[folded(name)] for name in codes.names]
     if any(paying):

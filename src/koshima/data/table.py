@@ -3,10 +3,10 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -70,6 +70,11 @@ class Spelling:
     sheet: str | None = None
 
     @property
+    def name_key(self) -> Callable[[str], str]:
+        """Equal for two spellings that may be one name."""
+        return str if self.letter_case == "keep" else str.casefold
+
+    @property
     def of_side_tables(self) -> "Spelling":
         """`sheet` names the main table only."""
         return replace(self, sheet=None)
@@ -94,19 +99,19 @@ class Table:
     def take(self, rows: Ints | Flags) -> "Table":
         return replace(self, cells=self.cells.iloc[rows])
 
-    def with_labels(self, name: str, labels: Labels) -> "Table":
-        """This table with other names in one column."""
+    def _with_column(self, name: str, values: Any) -> "Table":
         cells = self.cells.copy(deep=False)
         for at in self._positions[folded(name)]:
-            cells.isetitem(at, pd.array(list(labels.names), dtype="str").take(labels.codes))
+            cells.isetitem(at, values)
         return replace(self, cells=cells)
+
+    def with_labels(self, name: str, labels: Labels) -> "Table":
+        """This table with other names in one column."""
+        return self._with_column(name, pd.array(list(labels.names), dtype="str").take(labels.codes))
 
     def with_constant(self, name: str, value: float | str) -> "Table":
         """This table with one value throughout a column."""
-        cells = self.cells.copy(deep=False)
-        for at in self._positions[folded(name)]:
-            cells.isetitem(at, np.full(len(self), value))
-        return replace(self, cells=cells)
+        return self._with_column(name, np.full(len(self), value))
 
     def place(self, row: int) -> str:
         source, number = self.cells.index[row]
@@ -228,7 +233,7 @@ class Table:
         names = list(dict.fromkeys(each for each in spelt if each not in gaps))
         if not isinstance(column.dtype, pd.CategoricalDtype):
             names.sort(key=natural_order)
-        key = str if self.spelling.letter_case == "keep" else str.casefold
+        key = self.spelling.name_key
         kept: dict[str, str] = {}
         for each in names:
             first = kept.setdefault(key(each), each)

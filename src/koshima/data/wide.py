@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from koshima.arrays import Flags, Floats, Ints
+from koshima.arrays import Floats, Ints
 from koshima.data.attributes import attributes_of
-from koshima.data.choices import Choices, Demonstrators, Name, as_list, check_size, coded_options, read_options
+from koshima.data.choices import Choices, Name, as_list, check_size, is_among, read_options
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
 from koshima.data.numbers import DecimalMark
 from koshima.data.ordering import first_tie, in_order, order_columns
+from koshima.data.patterns import by_option, filled, fillings, read_demonstrators
 from koshima.data.roster import Roster
 from koshima.data.table import NO_LABEL, LetterCase, Spelling, Table, folded
 from koshima.errors import InputError, listing
@@ -54,7 +55,7 @@ def read_choices(
     table = read_stacked(source, wanted, Spelling(decimal, dates, letter_case, sheet))
     table, notes = _without_missed(table, choice, as_list(missed))
     who, individuals = table.complete_labels(individual)
-    chosen, option_names = read_options(table, choice, options, ())
+    chosen, option_names = read_options(table, choice, options)
     table.refuse(choice, chosen == NO_LABEL, 'is a gap. Fill it in, or skip such rows with missed = ["", "NA"].')
     patterns = [*as_list(counts), *cues.values()]
     check_size(len(table), len(option_names), len(patterns))
@@ -96,10 +97,8 @@ def _with_attributes(
 def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[Table, tuple[str, ...]]:
     if not missed:
         return table, ()
-    codes, names = table.labels(choice, ())
-    marks = set(map(folded, missed))
     # A data frame holds both "" and "NA" as a gap.
-    made = ~np.array([*(folded(name) in marks for name in names), bool(marks & {"", "na"})])[codes]
+    made = ~is_among(table.labels(choice, ()), missed, of_gaps=bool({"", "na"} & set(map(folded, missed))))
     if not made.any():
         raise InputError(f"{table.source}, column {choice!r}: every trial is missed. Check the setting missed.")
     return table.take(made), (f"{(~made).sum():,} missed trials were skipped.",)
@@ -117,26 +116,9 @@ def _sorted_rows(table: Table, who: Ints, individual: str, order: Sequence[str])
     return rows
 
 
-def _filled(pattern: str, mark: str, values: Sequence[str]) -> list[str]:
-    if mark not in pattern.lower():
-        raise InputError(f"The pattern {pattern!r} needs {mark} where its columns differ, as in 'seen{mark}'.")
-    return [pattern.replace(mark.upper(), mark).replace(mark, value) for value in values]
-
-
-def _fillings(table: Table, pattern: str, mark: str) -> list[str]:
-    """What stands in the place of `mark` in the columns that match."""
-    before, _, after = folded(_filled(pattern, mark, [mark])[0]).partition(mark)
-    expression = re.compile(f"{re.escape(before)}(.+){re.escape(after)}")
-    return [found[1] for name in table.header if (found := expression.fullmatch(folded(name)))]
-
-
-def by_option(table: Table, pattern: str, options: Sequence[str]) -> Floats:
-    return np.column_stack([table.numbers(name) for name in _filled(pattern, "{k}", options)])
-
-
 def _read_counts(table: Table, pattern: str, options: Sequence[str]) -> Floats:
     counts = by_option(table, pattern, options)
-    for name, column in zip(_filled(pattern, "{k}", options), counts.T, strict=True):
+    for name, column in zip(filled(pattern, "{k}", options), counts.T, strict=True):
         table.refuse(name, column < 0, "is negative, but counts demonstrations. Use 0 where none was seen.")
     return counts
 
@@ -145,40 +127,17 @@ def _refuse_unlisted_options(table: Table, patterns: Sequence[str], options: Seq
     """An option that nobody chose still competes, so leaving out its columns would change the answer."""
     if not patterns:
         return
-    extra = set.intersection(*(set(_fillings(table, pattern, "{k}")) for pattern in patterns))
+    extra = set.intersection(*(set(fillings(table, pattern, "{k}")) for pattern in patterns))
     extra -= set(map(folded, options))
     if all(name.isdigit() for name in options):
         extra = {name for name in extra if name.isdigit()}
     elif len(patterns) == 1 and not re.search(r"[\W_]\{k\}|\{k\}[\W_]", patterns[0]):
         return  # 's{k}' matches 'sex' by chance
     for pattern in patterns:
-        for name in _filled(pattern, "{k}", options):
+        for name in filled(pattern, "{k}", options):
             table.column(name)
     if extra:
         raise InputError(
-            f"{table.source} has the column {_filled(patterns[0], '{k}', sorted(extra))[0]!r}, but nobody chose "
+            f"{table.source} has the column {filled(patterns[0], '{k}', sorted(extra))[0]!r}, but nobody chose "
             f"{listing(sorted(extra))}. List all the options in options = [...], to say whether that is one."
         )
-
-
-@checked
-def read_demonstrators(
-    table: Table,
-    option_names: Sequence[str],
-    /,
-    *,
-    choice: str,
-    absent: Name | Sequence[Name] | None = None,
-    traits: Mapping[str, str] | None = None,
-) -> Demonstrators:
-    places = sorted({each for each in _fillings(table, choice, "{d}") if each.isdigit()}, key=int) or ["1"]
-    if set(as_list(absent)) & set(option_names):
-        raise InputError(f"demonstrators.absent is {absent!r}, which is also an option. Use another mark.")
-    seen = [coded_options(table, name, option_names, as_list(absent)) for name in _filled(choice, "{d}", places)]
-    present: list[Flags] = [codes != NO_LABEL for codes in seen]
-
-    def trait(pattern: str) -> Floats:
-        columns = zip(_filled(pattern, "{d}", places), present, strict=True)
-        return np.column_stack([table.numbers(name, needed) * needed for name, needed in columns])
-
-    return Demonstrators(np.column_stack(seen), {name: trait(pattern) for name, pattern in (traits or {}).items()})

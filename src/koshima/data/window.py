@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from koshima.data.dates import DAY
 from koshima.errors import SettingError, shortened
 
 _SECONDS = {
@@ -13,8 +14,8 @@ _SECONDS = {
         "s sec second": 1,
         "m min minute": 60,
         "h hr hour": 3600,
-        "d day": 86400,
-        "w wk week": 604800,
+        "d day": DAY,
+        "w wk week": 7 * DAY,
     }.items()
     for name in names.split()
 }

@@ -23,10 +23,10 @@ from koshima.learning.predictors import effect_slices
 from koshima.learning.sampling import Sampling, prepare_for_threads, sample
 from koshima.learning.stepping import running_free
 from koshima.learning.trace import pair_names
-from koshima.progress import Report
+from koshima.progress import OnProgress
 from koshima.settings import AnyPath, check_range, checked
 from koshima.sweeps.results import Sweep
-from koshima.sweeps.runner import Plan, run_sweep
+from koshima.sweeps.runner import SweepPlan, run_sweep
 
 DRAWS, BINS, FALSE_ALARMS = 99, 10, 0.01
 
@@ -50,7 +50,7 @@ class _Job:
     model: Model
     sampling: Sampling
 
-    def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
+    def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: OnProgress) -> pd.DataFrame:
         (seed,) = seeds
         prepare_for_threads()
         design, random = Design(self.data, self.model), np.random.default_rng([seed, 1])
@@ -110,7 +110,7 @@ def calibrate(
     arrays = [data.individual, data.choice, data.payoff, *vars(design.evidence).values()]
     arrays += [column.covariate for column in design.hierarchy.columns]
     digest = hashlib.sha256(pickle.dumps([each.tobytes() for each in arrays], protocol=4)).hexdigest()
-    plan = Plan(
+    plan = SweepPlan(
         {"data": digest, "model": model.settings(), "sampling": vars(settings)},
         {},
         [{}],

@@ -9,6 +9,7 @@ from koshima.arrays import Flags, Floats, Ints
 from koshima.data.choices import Choices
 from koshima.errors import InputError
 from koshima.learning.design import Design
+from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.draws import flattened, prior_draws
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
@@ -92,8 +93,8 @@ def predictive_check(
     table = pd.DataFrame({
         "observed": pd.DataFrame(observed).iloc[0],
         "mean": simulated.mean(),
-        "lower": simulated.quantile(0.025),
-        "upper": simulated.quantile(0.975),
+        "lower": simulated.quantile((1 - DEFAULT_INTERVAL) / 2),
+        "upper": simulated.quantile((1 + DEFAULT_INTERVAL) / 2),
     }).dropna().rename_axis("statistic").reset_index()  # fmt: skip
     table["outside"] = (table["observed"] < table["lower"]) | (table["observed"] > table["upper"])
     title = f"{'Prior' if prior else 'Posterior'} predictions, {'running free' if free else 'one step ahead'}"

@@ -2,30 +2,48 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from koshima.arrays import Floats
+from koshima.data.table import LARGEST_NUMBER
 from koshima.errors import InputError, listing, shortened, suggestion
 
 Sampler = Callable[[np.random.Generator, Any], Floats]
 
-_SAMPLED: dict[str, tuple[tuple[str, ...], Callable[..., Any]]] = {
-    "Bernoulli": (("chance",), lambda random, size, chance: random.random(size) < chance),
-    "Normal": (("mean", "sd"), lambda random, size, mean, sd: random.normal(mean, sd, size)),
-    "Uniform": (("from", "to"), lambda random, size, start, end: start + (end - start) * random.random(size)),
-    "Exponential": (("rate",), lambda random, size, rate: random.exponential(1 / rate, size)),
-    "Gamma": (("shape", "rate"), lambda random, size, shape, rate: random.gamma(shape, 1 / rate, size)),
-    "LogNormal": (("mean", "sd"), lambda random, size, mean, sd: random.lognormal(mean, sd, size)),
-    "Poisson": (("rate",), lambda random, size, rate: random.poisson(min(rate, 1e18), size)),
+_ARGUMENTS = {
+    "Bernoulli": ("chance",),
+    "Beta": ("a", "b"),
+    "Cauchy": ("mean", "scale"),
+    "Exponential": ("rate",),
+    "Gamma": ("shape", "rate"),
+    "HalfCauchy": ("scale",),
+    "HalfNormal": ("sd",),
+    "HalfStudentT": ("df", "scale"),
+    "LKJ": ("eta",),
+    "LogNormal": ("mean", "sd"),
+    "Normal": ("mean", "sd"),
+    "Poisson": ("rate",),
+    "StudentT": ("df", "mean", "scale"),
+    "Uniform": ("from", "to"),
 }
-_RANGES = dict.fromkeys(("mean", "from", "to"), ("finite", -1e100, 1e100)) | {"chance": ("from 0 to 1", 0, 1)}
+_SAMPLED: dict[str, Callable[..., Any]] = {
+    "Bernoulli": lambda random, size, chance: random.random(size) < chance,
+    "Normal": lambda random, size, mean, sd: random.normal(mean, sd, size),
+    "Uniform": lambda random, size, start, end: start + (end - start) * random.random(size),
+    "Exponential": lambda random, size, rate: random.exponential(1 / rate, size),
+    "Gamma": lambda random, size, shape, rate: random.gamma(shape, 1 / rate, size),
+    "LogNormal": lambda random, size, mean, sd: random.lognormal(mean, sd, size),
+    "Poisson": lambda random, size, rate: random.poisson(min(rate, 1e18), size),
+}
+_FINITE, _POSITIVE = ("finite", -LARGEST_NUMBER, LARGEST_NUMBER), ("above 0", 1 / LARGEST_NUMBER, LARGEST_NUMBER)
+_RANGES = dict.fromkeys(("mean", "from", "to"), _FINITE) | {"chance": ("from 0 to 1", 0, 1)}
 
 
-def parse_call(text: str, known: Mapping[str, tuple[str, ...]], key: str) -> tuple[str, tuple[float, ...]]:
-    """`known` names each distribution's arguments."""
+def parse_call(text: str, allowed: Iterable[str], key: str) -> tuple[str, tuple[float, ...]]:
+    known = {name: _ARGUMENTS[name] for name in allowed}
     forms = [f"{name}({', '.join(arguments)})" for name, arguments in known.items()]
     problem = f"{key} is {shortened(text)!r}"
     found = re.fullmatch(r"\s*([A-Za-z_ -]+)\((.*)\)\s*", text.replace("−", "-"))
@@ -45,7 +63,7 @@ def parse_call(text: str, known: Mapping[str, tuple[str, ...]], key: str) -> tup
     if len(values) != len(known[name]):
         raise InputError(f"{problem}, but the form is {name}({', '.join(known[name])}).")
     for argument, value in zip(known[name], values, strict=True):
-        words, least, most = _RANGES.get(argument, ("above 0", 1e-100, 1e100))
+        words, least, most = _RANGES.get(argument, _POSITIVE)
         if math.isnan(value) or not least <= value <= most:
             raise InputError(f"{problem}, but its {argument} must be {words}.")
     return name, values
@@ -55,5 +73,5 @@ def parse_distribution(given: float | str, key: str) -> Sampler:
     """A number is a constant."""
     if not isinstance(given, str):
         return lambda random, size: np.full(size, float(given))
-    name, values = parse_call(given, {name: arguments for name, (arguments, _) in _SAMPLED.items()}, key)
-    return lambda random, size: np.asarray(_SAMPLED[name][1](random, size, *values), float)
+    name, values = parse_call(given, _SAMPLED, key)
+    return lambda random, size: np.asarray(_SAMPLED[name](random, size, *values), float)

@@ -1,15 +1,13 @@
 """A model in symbols, for people to read."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from koshima.learning.design import Design
-    from koshima.learning.model import Model
-    from koshima.learning.rule import Rule
+from koshima.learning.design import Design
+from koshima.learning.model import BY_INDIVIDUAL, Model
+from koshima.learning.rule import LINK_NAMES, Rule
 
 
-def _social_equations(model: "Model", rule: "Rule | None") -> list[str]:
+def _social_equations(model: Model, rule: Rule | None) -> list[str]:
     """Without data, the strategies are those that the model would use if the data allowed."""
     frequency = rule.frequency if rule else model.frequency is not False
     count = f"(N[k] + {model.pseudo_count:g})" if model.pseudo_count else "N[k]"
@@ -25,7 +23,7 @@ def _social_equations(model: "Model", rule: "Rule | None") -> list[str]:
     return lines
 
 
-def rule_equations(model: "Model", rule: "Rule | None") -> list[str]:
+def rule_equations(model: Model, rule: Rule | None) -> list[str]:
     lines = [f"I[k] = softmax(sensitivity · A{' + stickiness · [chosen last time]' * model.sticky})[k]"]
     chance, is_social = "I[k]", "social_weight" in rule.links if rule else model.social
     if is_social:
@@ -48,9 +46,7 @@ def rule_equations(model: "Model", rule: "Rule | None") -> list[str]:
     ]
 
 
-def formula_lines(design: "Design") -> list[str]:
-    from koshima.learning.rule import LINK_NAMES
-
+def formula_lines(design: Design) -> list[str]:
     lines = []
     for name, formula in design.hierarchy.formulas.items():
         link = LINK_NAMES[design.rule.links[name]]
@@ -62,7 +58,7 @@ def formula_lines(design: "Design") -> list[str]:
     ]
 
 
-def prior_lines(design: "Design") -> list[str]:
+def prior_lines(design: Design) -> list[str]:
     hierarchy, lines = design.hierarchy, []
     centred = {column.parameter for column in hierarchy.population if column.centre}
     for column in hierarchy.columns:
@@ -84,13 +80,13 @@ def _sections(sections: Mapping[str, list[str]]) -> str:
     return "\n".join(f"{title}\n" + "\n".join(f"  {line}" for line in lines) for title, lines in sections.items())
 
 
-def describe_design(design: "Design") -> str:
+def describe_design(design: Design) -> str:
     rule = rule_equations(design.model, design.rule)
     return _sections({"Each choice": rule, "Formulas": formula_lines(design), "Priors": prior_lines(design)})
 
 
-def describe_model(model: "Model", default_formula: str) -> str:
-    formulas = {"default": default_formula, **model.formulas}
+def describe_model(model: Model) -> str:
+    formulas = {"default": BY_INDIVIDUAL, **model.formulas}
     priors = [f"{key} ~ {value}" for key, value in model.flat_priors().items()]
     return _sections({
         "Each choice": rule_equations(model, None),

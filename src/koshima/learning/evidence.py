@@ -7,8 +7,8 @@ import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.choices import Choices
+from koshima.data.patterns import by_option
 from koshima.data.table import NO_LABEL
-from koshima.data.wide import by_option
 from koshima.learning.model import Model
 from koshima.learning.rule import ESTIMATED, ESTIMATED_BY_OPTION, FIRST_PAYOFF, Information, Rule
 

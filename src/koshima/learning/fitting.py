@@ -18,12 +18,12 @@ from koshima.learning.posterior import Posterior
 from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, sample, sampling_threads
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR, named, prior_sensitivity
-from koshima.progress import Report, progress_bar
+from koshima.progress import OnProgress, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import checked
 
 
-def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: Report) -> Fit:
+def fit_design(design: Design, settings: Sampling, seed: int, threads: int, report: OnProgress) -> Fit:
     check_identified(design)
     result = sample(Posterior(design), settings, seed, threads, report)
     posterior, sensitivity = (

@@ -20,7 +20,7 @@ from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
 from koshima.data.choices import MOST_VALUES
-from koshima.data.table import Table
+from koshima.data.table import LARGEST_NUMBER, Table
 from koshima.errors import InputError, listing, shortened, suggestion
 
 INTERCEPT = "Intercept"
@@ -186,7 +186,7 @@ class Terms:
         for theirs, written in self._written.items():
             names = [name.replace(theirs, written) for name in names]
         for name, column in zip(names, values.T, strict=True):
-            faulty = ~(np.abs(column) < 1e100)
+            faulty = ~(np.abs(column) < LARGEST_NUMBER)
             if faulty.any():
                 raise InputError(f"{name} is not a finite number at {table.place(int(faulty.argmax()))}.")
         return dict(zip(names, map(np.ascontiguousarray, values.T), strict=True))

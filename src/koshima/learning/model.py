@@ -7,7 +7,7 @@ from typing import Any, Literal
 from koshima.data.choices import Choices, Name
 from koshima.data.table import folded
 from koshima.errors import InputError
-from koshima.learning.equations import describe_design, describe_model
+from koshima.learning.term_keys import dotted, term_identity
 from koshima.settings import check_range, checked, checked_fields
 
 INDIVIDUAL = "{individual}"
@@ -49,10 +49,7 @@ class Model:
 
     def flat_priors(self) -> dict[str, str]:
         """With keys such as "updating.sd" in place of tables."""
-        flat: dict[str, str] = {}
-        for key, value in self.priors.items():
-            flat |= {key: value} if isinstance(value, str) else {f"{key}.{term}": each for term, each in value.items()}
-        return flat
+        return dotted(self.priors)
 
     def settings(self) -> dict[str, Any]:
         """Keywords that make this model again."""
@@ -64,11 +61,14 @@ class Model:
         return {name: value for name, value in self.settings().items() if value != defaults[name]}
 
     def __str__(self) -> str:
-        return describe_model(self, BY_INDIVIDUAL)
+        from koshima.learning.equations import describe_model  # it is built on this module
+
+        return describe_model(self)
 
     def describe(self, data: Choices) -> str:
         """The equations, with every formula and prior as it applies to these data."""
         from koshima.learning.design import Design
+        from koshima.learning.equations import describe_design
 
         return describe_design(Design(data, self))
 
@@ -77,7 +77,7 @@ def _extended(formulas: Mapping[str, str], settings: Mapping[str, Any]) -> Model
     """The published priors and these formulas, wherever the user's own settings are silent."""
     stated = Model(**settings)
     fixed, priors = set(map(folded, stated.fixed)), stated.flat_priors()
-    spoken = {folded(key).replace(".intercept", ".typical") for key in priors} | {f"{name}.typical" for name in fixed}
+    spoken = set(map(term_identity, priors)) | {f"{name}.typical" for name in fixed}
     formulas = {name: each for name, each in formulas.items() if name not in {*fixed, *map(folded, stated.formulas)}}
     published = {key: each for key, each in _PUBLISHED_PRIORS.items() if folded(key) not in spoken}
     return Model(**{**settings, "formulas": formulas | dict(stated.formulas), "priors": published | priors})

@@ -22,7 +22,7 @@ from koshima.learning.kernels.records import (
     Priors,
     Rows,
     RowScratch,
-    Terms,
+    Summands,
 )
 from koshima.learning.model import Model
 
@@ -94,10 +94,10 @@ def _pack_rows(design: Design, data: Choices, evidence: Evidence, initial: Float
     in_tallies = evidence.tallied[is_choice]
     watched, agrees = evidence.demonstrated != NO_LABEL, evidence.demonstrated == data.choice[:, None]
     is_copied = agrees.any(axis=1)
-    model = agrees.argmax(axis=1) if agrees.size else data.choice
-    is_other = np.arange(agrees.shape[1]) != model[:, None]
+    exemplar = agrees.argmax(axis=1) if agrees.size else data.choice
+    is_other = np.arange(agrees.shape[1]) != exemplar[:, None]
     trait_pools = (
-        _pool(rule.first_trait_parameter, evidence.trait_features, entries & is_other, model, place, blocks)
+        _pool(rule.first_trait_parameter, evidence.trait_features, entries & is_other, exemplar, place, blocks)
         for entries in (agrees, watched & is_copied[:, None])
     )
     others = evidence.tallied & ~is_choice & in_tallies[:, None]
@@ -216,7 +216,7 @@ def _row_scratch(rows: Rows) -> RowScratch:
     pools = rows.other_options, rows.agreeing_demonstrators, rows.other_demonstrators
     entries = [blocks * slots, *(np.diff(pool.first_entry[rows.first_block]) for pool in pools)]
     own, options, agreeing, demonstrators = (
-        Terms(aligned_zeros(int(each.max()) * WIDTH), aligned_zeros(int(blocks.max()) * WIDTH)) for each in entries
+        Summands(aligned_zeros(int(each.max()) * WIDTH), aligned_zeros(int(blocks.max()) * WIDTH)) for each in entries
     )
     return RowScratch(
         linear=aligned_zeros((rows.parameters, rows.cells)),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.study import study_model
+from koshima.learning.term_keys import dotted
 from koshima.settings import convert
 from koshima.toml_files import keywords, read_sections, within
 
@@ -24,11 +25,7 @@ class StudyPlan(NamedTuple):
 
 def _flat_grid(grid: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads the key updating.age as a table of lists, where a factor of named bundles is a table of tables."""
-    flat: dict[str, Any] = {}
-    for name, given in grid.items():
-        is_dotted = isinstance(given, Mapping) and all(isinstance(each, list) for each in given.values())
-        flat |= {f"{name}.{term}": each for term, each in given.items()} if is_dotted else {name: given}
-    return flat
+    return dotted(grid, lambda inner: all(isinstance(each, list) for each in inner.values()))
 
 
 def read_plan(path: Path) -> StudyPlan:

@@ -25,10 +25,10 @@ from koshima.learning.simulated import Simulated
 from koshima.learning.simulation import simulate
 from koshima.learning.summary import TYPICAL, null_value, side_of_null
 from koshima.learning.truth import overridden
-from koshima.progress import Report
+from koshima.progress import OnProgress
 from koshima.settings import AnyPath, checked
 from koshima.sweeps.grid import expand_grid, in_cell
-from koshima.sweeps.runner import Plan, run_sweep
+from koshima.sweeps.runner import SweepPlan, run_sweep
 
 _STATED = "stated"
 _NO_WEIGHT = 1e-40  # a weight of 0 is held as a tiny one
@@ -69,13 +69,13 @@ class _Job:
     rivals: Mapping[str, Model]
     sampling: Sampling
 
-    def _fit(self, study: Simulated, model: Model, report: Report) -> Fit | None:
+    def _fit(self, study: Simulated, model: Model, report: OnProgress) -> Fit | None:
         try:
             return fit_design(Design(study.choices, model), self.sampling, study.seed, 1, report)
         except UnidentifiedError:
             return None
 
-    def _rows(self, study: Simulated, report: Report) -> list[dict[str, Any]]:
+    def _rows(self, study: Simulated, report: OnProgress) -> list[dict[str, Any]]:
         fits = {name: self._fit(study, model, report) for name, model in {_STATED: self.model, **self.rivals}.items()}
         rows = _estimate_rows(study, fits[_STATED])
         if not self.rivals:
@@ -94,7 +94,7 @@ class _Job:
             _BLANK | {"quantity": TRUE_MODEL_WINS, "detected": wins, "is_tested": True, "converged": all_fitted},
         ]
 
-    def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
+    def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: OnProgress) -> pd.DataFrame:
         prepare_for_threads()
         studies = (
             simulate(Population(**cell["population"]), self.model, cell["parameters"], seed=seed) for seed in seeds
@@ -121,8 +121,9 @@ def power(
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Power:
-    """`grid` gives lists of values to settings of the population, and to parameters such as "updating.age".
+    """Simulate and refit over a grid of designs, to see how often each effect is found.
 
+    `grid` gives lists of values to settings of the population, and to parameters such as "updating.age".
     Each study is also fitted with the `rivals`, by default the model's asocial form. The rest is as for `sweep`.
     """
     model, settings = model or Model(), Sampling(**sampling or {})
@@ -130,10 +131,10 @@ def power(
     fields, cells = {each.name for each in dataclasses.fields(Population)}, []
     for labels, changes in combinations:
         with in_cell(labels):
-            design = dataclasses.replace(population, **{name: each for name, each in changes.items() if name in fields})
+            varied = dataclasses.replace(population, **{name: each for name, each in changes.items() if name in fields})
             values = overridden(parameters, {k: v for k, v in changes.items() if k not in fields})
-            trial = simulate(design, model, values, seed=0)  # a fault shows now, not hours in
-        cells.append({"population": vars(design), "parameters": values})
+            trial = simulate(varied, model, values, seed=0)  # a fault shows now, not hours in
+        cells.append({"population": vars(varied), "parameters": values})
     if rivals is None:
         is_social = "social_weight" in {*trial.truth["parameter"], *model.fixed}
         rivals = {ASOCIAL: dataclasses.replace(model, social=False)} if is_social else {}
@@ -144,6 +145,6 @@ def power(
         "rivals": {k: v.settings() for k, v in rivals.items()},
         "sampling": vars(settings),
     }
-    plan = Plan(about, factors, cells, replicates, [1] * len(cells), ["quantity"], ["nutpie"])
+    plan = SweepPlan(about, factors, cells, replicates, [1] * len(cells), ["quantity"], ["nutpie"])
     job = _Job(model, rivals, settings)
     return Power(run_sweep(job, plan, seed=seed, out=out, threads=threads, scheduler=scheduler, progress=progress))

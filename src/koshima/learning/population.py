@@ -18,7 +18,8 @@ from koshima.settings import check_range, checked_fields, convert
 MOST_CHOICES = 2_000_000
 MOST_SIGHTINGS = 50_000_000
 MOST_POSSIBLE_SIGHTINGS = 2_000_000_000
-LOG_COLUMNS = ("individual", "group", "round", "experience", "tutor", "choice", "payoff", "audience")
+CHANGING_COLUMNS = ("round", "experience", "choice", "payoff")
+LOG_COLUMNS = ("individual", "group", "tutor", "audience", *CHANGING_COLUMNS)
 NOBODY = -1
 
 

@@ -8,15 +8,12 @@ from koshima.errors import InputError, suggestion
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.kernels.records import IDENTITY, LOG, LOGIT
 from koshima.learning.priors import Prior, Support, parse_prior
+from koshima.learning.term_keys import term_key
 
 GENERAL_KEYS = (INTERCEPT, "slopes", "sd", "correlation")
 ALL_BIASES = "bias"
 
 _NATURAL_SUPPORT: dict[int, Support] = {IDENTITY: "real", LOG: "positive", LOGIT: "unit"}
-
-
-def term_key(name: str) -> str:
-    return folded(name).replace(" ", "").replace("`", "")
 
 
 def keys_for(parameter: str) -> list[str]:

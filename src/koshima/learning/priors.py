@@ -15,18 +15,11 @@ from koshima.learning.rule import to_link, to_natural
 
 Support = Literal["real", "positive", "unit", "correlation"]
 
-_ARGUMENTS: dict[Support, dict[str, tuple[str, ...]]] = {
-    "real": {"Normal": ("mean", "sd"), "StudentT": ("df", "mean", "scale"), "Cauchy": ("mean", "scale")},
-    "positive": {
-        "Exponential": ("rate",),
-        "Gamma": ("shape", "rate"),
-        "LogNormal": ("mean", "sd"),
-        "HalfNormal": ("sd",),
-        "HalfStudentT": ("df", "scale"),
-        "HalfCauchy": ("scale",),
-    },
-    "unit": {"Beta": ("a", "b")},
-    "correlation": {"LKJ": ("eta",)},
+_ALLOWED: dict[Support, tuple[str, ...]] = {
+    "real": ("Normal", "StudentT", "Cauchy"),
+    "positive": ("Exponential", "Gamma", "LogNormal", "HalfNormal", "HalfStudentT", "HalfCauchy"),
+    "unit": ("Beta",),
+    "correlation": ("LKJ",),
 }
 
 
@@ -42,7 +35,7 @@ class Prior:
 
     @property
     def is_natural(self) -> bool:
-        return self.name not in _ARGUMENTS["real"]
+        return self.name not in _ALLOWED["real"]
 
     @property
     def kernel_form(self) -> tuple[int, tuple[float, ...]]:
@@ -112,4 +105,4 @@ class Prior:
 
 
 def parse_prior(text: str, support: Support, key: str) -> Prior:
-    return Prior(*parse_call(text, _ARGUMENTS[support], f"priors.{key}"))
+    return Prior(*parse_call(text, _ALLOWED[support], f"priors.{key}"))

@@ -18,7 +18,7 @@ from koshima.learning.nuts import Tuning
 from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.summary import summarise
 from koshima.learning.verdict import Verdict, judge
-from koshima.progress import Report
+from koshima.progress import OnProgress
 from koshima.settings import check_range, checked_fields
 from koshima.threads import share_out, thread_count
 
@@ -73,7 +73,7 @@ def sampling_threads(threads: int | None, chains: int) -> int:
 class _Chains:
     """The chains' positions, in the geometry learned so far."""
 
-    def __init__(self, posterior: Posterior, chains: int, seed: int, threads: int, report: Report) -> None:
+    def __init__(self, posterior: Posterior, chains: int, seed: int, threads: int, report: OnProgress) -> None:
         self._posterior, self._threads, self._report = posterior, threads, report
         self._random = np.random.default_rng(seed)
         self.density = Density(posterior, posterior.plain_geometry())
@@ -120,7 +120,7 @@ def _joined(earlier: Sample, draws: Draws, statistics: dict[str, Any], thin: int
     return joined, {name: np.hstack([before[name], each]) for name, each in statistics.items()}
 
 
-def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, report: Report) -> Sample:
+def sample(posterior: Posterior, settings: Sampling, seed: int, threads: int, report: OnProgress) -> Sample:
     if settings.chains * settings.draws * posterior.size > MOST_STORED_VALUES:
         raise InputError(
             f"{settings.chains} chains of {settings.draws:,} draws of {posterior.size:,} unknowns is more than the "

@@ -18,7 +18,7 @@ from koshima.learning.prediction import chances, log_likelihoods
 from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, sampling_threads
 from koshima.learning.smoothing import leave_one_out
-from koshima.progress import Report
+from koshima.progress import OnProgress
 from koshima.threads import share_out, thread_count
 
 Method = Literal["loo", "waic", "individuals", "future"]
@@ -51,7 +51,7 @@ def _relative_efficiency(fit: Fit) -> float:
     return float(np.nanmean(array_stats().ess(sample, 0, 1, method="mean", relative=True)))
 
 
-def score_by_choice(fit: Fit, method: Method, report: Report, threads: int | None) -> Score:
+def score_by_choice(fit: Fit, method: Method, report: OnProgress, threads: int | None) -> Score:
     """PSIS-LOO and WAIC, from the fit's own draws."""
     efficiency, (fitted, loo, variance, pareto_k) = _relative_efficiency(fit), np.empty((4, len(fit.data)))
     design, draws = fit.design, flattened(fit.draws)
@@ -93,7 +93,9 @@ def _folds(fit: Fit, method: Method, folds: int, seed: int) -> list[tuple[Flags,
     return [(kept, held) for kept, held in found if held.any()]
 
 
-def score_by_refitting(fit: Fit, method: Method, folds: int, seed: int, report: Report, threads: int | None) -> Score:
+def score_by_refitting(
+    fit: Fit, method: Method, folds: int, seed: int, report: OnProgress, threads: int | None
+) -> Score:
     """Individuals are scored on their whole sequences, as strangers. The future is scored choice by choice."""
     data, scores, doubtful, converged = fit.data, [], 0, True
     chosen, settings = _folds(fit, method, folds, seed), Sampling(**fit.settings)

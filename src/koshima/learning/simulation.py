@@ -96,10 +96,12 @@ def _fact(column: pd.Series) -> Floats | Labels:
 def _watched_columns(choices: Choices) -> dict[str, Any]:
     if choices.demonstrators is None:
         return {}
-    columns: dict[str, Any] = {}
-    for at, shown in enumerate(choices.demonstrators.choice.T, 1):
+    # Even where nobody can be watched there is one place, so that the log reads back with its traits.
+    seen, spare = choices.demonstrators, [(0, 0), (0, int(not choices.demonstrators.choice.size))]
+    traits, columns = {name: np.pad(each, spare) for name, each in seen.traits.items()}, dict[str, Any]()
+    for at, shown in enumerate(np.pad(seen.choice, spare, constant_values=NO_LABEL).T, 1):
         columns[f"watched{at}"] = np.array([*choices.options, ""], object)[shown]
-        columns |= {f"watched{at}_{name}": values[:, at - 1] for name, values in choices.demonstrators.traits.items()}
+        columns |= {f"watched{at}_{name}": values[:, at - 1] for name, values in traits.items()}
     return columns
 
 
@@ -107,8 +109,9 @@ def _watched_columns(choices: Choices) -> dict[str, Any]:
 def simulate(
     population: Population, model: Model | None = None, parameters: Parameters = "prior", *, seed: int | None = None
 ) -> Simulated:
-    """`parameters` is a table of true values, "prior" for one draw from that, or a fit for one of its draws.
+    """Simulate one study of EWA learners who watch each other.
 
+    `parameters` is a table of true values, "prior" for one draw from that, or a fit for one of its draws.
     A fit brings its own model. The individuals are always new ones.
     """
     if isinstance(parameters, Fit) and model not in (None, parameters.model):
@@ -129,7 +132,7 @@ def simulate(
 
     choice, payoff = np.full(who.shape, NO_LABEL), np.zeros(who.shape)
     choice[:, population.individuals :] = population.tutored
-    facts = {str(column): _fact(log[column]) for column in log}
+    facts = {"actor": _fact(log[name])} | {str(column): _fact(log[column]) for column in log}
     watchers = Watchers(population, facts | {"payoff": payoff.ravel(), "choice": Labels(choice.ravel(), empty.options)})
     # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
     is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)

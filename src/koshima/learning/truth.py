@@ -7,35 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from koshima.data.table import LARGEST_NUMBER
 from koshima.errors import InputError, suggestion
 from koshima.learning.draws import correlation_matrices, fresh_effects
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.posterior import Draws
-from koshima.learning.prior_choice import term_key
 from koshima.learning.rule import Rule, checked_link
 from koshima.learning.summary import TYPICAL, typical_values
+from koshima.learning.term_keys import dotted, term_identity, term_key
 from koshima.learning.trace import correlated_pairs
 from koshima.settings import check_range, convert
 
 
 def flat_parameters(parameters: Mapping[str, Any]) -> dict[str, float]:
     """With keys such as "updating.typical" in place of bare names and tables."""
-    flat: dict[str, float] = {}
-    for key, value in parameters.items():
-        given = convert(f"parameters.{key}", value, float | Mapping[str, float])
-        if isinstance(given, Mapping):
-            flat |= {f"{key}.{term}": each for term, each in given.items()}
-        else:
-            flat[key if "." in key else f"{key}.{TYPICAL}"] = given
-    return flat
+    flat = dotted(
+        {key: convert(f"parameters.{key}", each, float | Mapping[str, float]) for key, each in parameters.items()}
+    )
+    return {key if "." in key else f"{key}.{TYPICAL}": value for key, value in flat.items()}
 
 
 def overridden(parameters: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, float]:
     """A change wins under whichever name the term was stated, and "sd" changes all of a parameter's SDs."""
 
     def names(key: str) -> set[str]:
-        plain = term_key(key).replace(".intercept", f".{TYPICAL}")
+        plain = term_identity(key)
         return {plain, re.sub(r"\.sd\(.*", ".sd", plain)}
 
     new = flat_parameters(changes)
@@ -57,7 +54,7 @@ def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any],
         name = column.parameter
         value = first(f"{name}.{column.summary_term}", *[f"{name}.sd"] * (column.grouping is not None))
         if column.grouping:
-            check_range(f"The SD of {name}", value or 0, 0, 1e100)
+            check_range(f"The SD of {name}", value or 0, 0, LARGEST_NUMBER)
         elif column.term == INTERCEPT and (typical := first(f"{name}.{TYPICAL}")) is not None:
             value = checked_link(rule.links[name], typical, f"parameters.{name}")
         found.append(value)

@@ -7,11 +7,11 @@ import numpy as np
 
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import Demonstrators
-from koshima.data.cues import parse_cues
+from koshima.data.cues import naming_cue, parse_cues
 from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, folded
 from koshima.data.window_sums import sliding_sums
 from koshima.errors import InputError, suggestion
-from koshima.learning.population import NOBODY, Population
+from koshima.learning.population import CHANGING_COLUMNS, NOBODY, Population
 
 
 class Watchers:
@@ -41,25 +41,34 @@ class Watchers:
         event = self._event[1:][rounds][seen].astype(np.int64)
 
         def lookup(role: str | None, name: str) -> Any:
-            if folded(name) not in self._facts:
+            key = folded(name)
+            if role is None and key == "observer" and key not in self._facts:
+                role, key = "observer", "actor"
+            if key not in self._facts:
                 hint = suggestion(name, self._names)
-                raise InputError(f"A cue or trait names {name!r}, which the simulation lacks. {hint}")
+                raise InputError(f"{name!r} is not a column of the simulation. {hint}")
+            if role == "observer" and key in CHANGING_COLUMNS:
+                raise InputError(f"{name} changes within an individual, so observer.{name} is unclear. Use another.")
             rows = (rounds.start + round_) * self._places + learner if role == "observer" else event
-            return self._facts[folded(name)].take(rows)
+            return self._facts[key].take(rows)
 
         self._choice[1:][rounds][seen] = choice[event]
         for name, cue in self._cues.items():
-            self._values[name][1:][rounds][seen] = cue.evaluate(lookup)
+            with naming_cue(name):
+                self._values[name][1:][rounds][seen] = cue.evaluate(lookup)
         for name, values in self._traits.items():
             if isinstance(trait := lookup(None, name), Labels):
                 raise InputError(f"The trait {name!r} must be a number.")
             values[1:][rounds][seen] = trait
 
     def check_finite(self, rounds: slice) -> None:
-        for values in self._values.values():
+        for name, values in self._values.items():
             if (faulty := ~(np.abs(values[1:][rounds]) <= LARGEST_NUMBER).all(axis=(1, 2))).any():
-                round_ = rounds.start + faulty.argmax() + 1
-                raise InputError(f"A cue is not a finite number in round {round_}. Check it for a division by 0.")
+                with naming_cue(name):
+                    raise InputError(
+                        f"it is not a finite number in round {rounds.start + faulty.argmax() + 1}. "
+                        "Look for a division by 0, or a logarithm of 0."
+                    )
 
     def recall(self, rounds: slice, lived: Ints) -> dict[str, Any]:
         """Fields of `Choices`, by learner and then round. `lived` is each one's earlier rounds, [learner, round]."""

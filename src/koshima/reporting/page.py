@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from koshima import plot
 from koshima.data.overview import chosen_and_paid
 from koshima.errors import InputError
-from koshima.figures import interval, number
 from koshima.files import write_files
 from koshima.learning.checks import predictive_check
 from koshima.learning.equations import formula_lines, prior_lines, rule_equations
 from koshima.learning.results import REPORT_FILE, Fit
 from koshima.plot.estimates import covariates
 from koshima.plot.style import drawing
+from koshima.readable import interval, number
 from koshima.reporting.wording import REFERENCES, estimates, findings, methods
 from koshima.settings import AnyPath, checked
 

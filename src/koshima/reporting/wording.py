@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from koshima.figures import interval, number
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.results import Fit
 from koshima.learning.sensitivity import CONFLICT, FROM_PRIOR
 from koshima.learning.summary import TYPICAL, side_of_null
+from koshima.readable import interval, number
 
 REFERENCES = (
     "Barrett, McElreath & Perry (2017). Pay-off-biased social learning underlies the diffusion of novel extractive "

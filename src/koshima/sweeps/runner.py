@@ -16,7 +16,7 @@ import pandas as pd
 
 from koshima.arrays import Ints
 from koshima.errors import InputError
-from koshima.progress import Report, progress_bar
+from koshima.progress import OnProgress, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import AnyPath, check_range
 from koshima.sweeps.results import Sweep
@@ -29,11 +29,11 @@ MOST_TASKS = 2_000_000
 
 # Takes a cell's settings and some seeds. Gives rows whose `replicate` is a place among those seeds.
 # It must pickle, and should call the report now and then, which raises if the sweep has been stopped.
-Job = Callable[[Mapping[str, Any], Ints, Report], pd.DataFrame]
+Job = Callable[[Mapping[str, Any], Ints, OnProgress], pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     """Plain values. A sweep resumes only under an equal plan."""
 
     settings: Mapping[str, Any]  # what all cells share
@@ -71,7 +71,7 @@ def _changed(old: Any, new: Any, name: str = "") -> list[str]:
     return [name] if json.dumps(old) != json.dumps(new) else []
 
 
-def _store_for(plan: Plan, seed: int | None, folder: Path) -> Store:
+def _store_for(plan: SweepPlan, seed: int | None, folder: Path) -> Store:
     manifest = json.loads(json.dumps(vars(plan)))
     if not (folder / MANIFEST).exists():
         about = {"seed": chosen_seed(seed), "versions": _result_versions(plan.libraries)}
@@ -88,7 +88,7 @@ def _store_for(plan: Plan, seed: int | None, folder: Path) -> Store:
     return store
 
 
-def _run_missing(job: Job, store: Store, threads: int | None, scheduler: str | None, report: Report) -> None:
+def _run_missing(job: Job, store: Store, threads: int | None, scheduler: str | None, report: OnProgress) -> None:
     manifest = store.manifest
     about = {name: manifest[name] for name in ("seed", "versions", "libraries")}
     total, done = sum(1 for _ in store.tasks()), sum(map(store.has, store.tasks()))
@@ -116,7 +116,7 @@ def _run_missing(job: Job, store: Store, threads: int | None, scheduler: str | N
 
 def run_sweep(
     job: Job,
-    plan: Plan,
+    plan: SweepPlan,
     *,
     seed: int | None,
     out: AnyPath | None,

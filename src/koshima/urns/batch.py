@@ -10,7 +10,7 @@ import xarray as xr
 
 from koshima.arrays import Ints
 from koshima.errors import InputError
-from koshima.progress import Report, progress_bar
+from koshima.progress import OnProgress, progress_bar
 from koshima.provenance import chosen_seed, versions
 from koshima.settings import check_range, checked
 from koshima.sweeps.seeds import replicate_seeds
@@ -76,7 +76,7 @@ def _fixed_arm_work(scenario: FixedArms, seeds: Ints) -> tuple[Work, Callable[[]
 
 
 def run_seeds(
-    scenario: Scenario | FixedArms, seeds: Ints, record_every: int, threads: int, report: Report
+    scenario: Scenario | FixedArms, seeds: Ints, record_every: int, threads: int, report: OnProgress
 ) -> xr.Dataset:
     if isinstance(scenario, Scenario):
         work, variables = _urn_work(scenario, seeds, recorded_ticks(scenario.ticks, record_every, len(seeds)))

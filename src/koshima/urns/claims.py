@@ -15,6 +15,7 @@ CONDITIONS = {
     "discounting": {"discount": 0.99},
     "both": {"social": "attachment", "discount": 0.99},
 }
+SCENARIO = Scenario(researchers=10, ticks=5000, social_rate=0.1)
 ORIGINAL = "original code"
 _ALTERNATIVES = [
     ("efficiency", "coloured"),
@@ -43,7 +44,7 @@ def claim(
     The claim survives if the 95% interval of the lead of "both" is above 0 against each other condition.
     """
     result = sweep(
-        Scenario(researchers=10, ticks=5000, social_rate=0.1),
+        SCENARIO,
         {"rule": _RULES, "condition": CONDITIONS},
         replicates=replicates,
         seed=seed,

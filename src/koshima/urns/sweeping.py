@@ -8,11 +8,11 @@ import pandas as pd
 
 from koshima.arrays import Ints
 from koshima.errors import InputError
-from koshima.progress import Report
+from koshima.progress import OnProgress
 from koshima.settings import AnyPath, check_range, checked
 from koshima.sweeps.grid import expand_grid, in_cell
 from koshima.sweeps.results import Sweep
-from koshima.sweeps.runner import Plan, run_sweep
+from koshima.sweeps.runner import SweepPlan, run_sweep
 from koshima.urns.batch import recorded_ticks, run_seeds
 from koshima.urns.results import tidy
 from koshima.urns.scenario import MOST_TICKS, FixedArms, Scenario, scenario_from, settings_of
@@ -26,7 +26,7 @@ _FIXED_ARM_STEPS = 10_000  # as costly as one agent's run
 class _Job:
     record_every: int
 
-    def __call__(self, settings: Mapping[str, Any], seeds: Ints, report: Report) -> pd.DataFrame:
+    def __call__(self, settings: Mapping[str, Any], seeds: Ints, report: OnProgress) -> pd.DataFrame:
         return tidy(run_seeds(scenario_from(settings), seeds, self.record_every, 1, report))
 
 
@@ -65,7 +65,7 @@ def sweep(
             scenarios.append(scenario_from(base | changes))
     if len({type(each) for each in scenarios}) > 1:
         raise InputError("A sweep runs one model. Sweep the urns and the fixed arms apart.")
-    plan = Plan(
+    plan = SweepPlan(
         settings={"scenario": base, "record_every": record_every},
         factors=factors,
         cells=[settings_of(each) for each in scenarios],

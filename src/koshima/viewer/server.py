@@ -20,7 +20,8 @@ from koshima.errors import InputError
 from koshima.progress import progress_bar
 from koshima.settings import check_range
 from koshima.urns.scenario import Scenario
-from koshima.viewer.session import Session, page_file, view_module
+from koshima.viewer.assets import page_file, view_module
+from koshima.viewer.session import Session
 
 LOOPBACK = "127.0.0.1"
 MOST_TABS, MOST_REQUEST_BYTES = 8, 65_536

@@ -4,7 +4,6 @@ import dataclasses
 import json
 import time
 from collections.abc import Mapping
-from importlib import resources
 from typing import Any, Literal
 
 from koshima.errors import InputError
@@ -18,16 +17,6 @@ from koshima.viewer.pane import Pane
 _SECONDS_A_FRAME = 0.015
 _STEPS_AT_ONCE = 300_000
 _REQUESTS = ("hello", "set_up", "seed", "preset", "compare", "change", "newton", "select", "advance", "export")
-
-
-def page_file(name: str) -> str:
-    return resources.files(__package__).joinpath("page", name).read_text(encoding="utf-8")
-
-
-def view_module() -> str:
-    """A notebook takes one module as text, so its parts are joined here. They share one scope."""
-    parts = "paint", "layout", "stage", "charts", "controls", "monitor", "pane", "saving", "view"
-    return "\n".join(page_file(f"{name}.js") for name in parts)
 
 
 class Session:

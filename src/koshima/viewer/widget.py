@@ -8,7 +8,8 @@ from koshima.progress import progress_bar
 from koshima.settings import checked
 from koshima.urns.scenario import Scenario
 from koshima.urns.simulation import Simulation
-from koshima.viewer.session import Session, page_file, view_module
+from koshima.viewer.assets import page_file, view_module
+from koshima.viewer.session import Session
 
 
 class LiveView(anywidget.AnyWidget):

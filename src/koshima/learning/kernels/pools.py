@@ -4,11 +4,11 @@ from koshima.arrays import Floats
 from koshima.compiled.jit import inline, routine
 from koshima.compiled.lane_math import add_to, exp_in_place, exp_of_shift, needed_shift
 from koshima.compiled.lanes import WIDTH, Lanes, all_zero, broadcast, load, maximum, store
-from koshima.learning.kernels.records import Pool, Rows, Terms
+from koshima.learning.kernels.records import Pool, Rows, Summands
 
 
 @inline
-def shift_scores(terms: Terms, block: int, first_entry: int, end_entry: int, peak: Lanes) -> None:
+def shift_scores(terms: Summands, block: int, first_entry: int, end_entry: int, peak: Lanes) -> None:
     """Record a block's shift, and take it from its scores."""
     shift = needed_shift(peak)
     store(terms.shift, block * WIDTH, shift)
@@ -18,7 +18,7 @@ def shift_scores(terms: Terms, block: int, first_entry: int, end_entry: int, pea
 
 
 @routine
-def fill_pool(rows: Rows, pool: Pool, terms: Terms, value: Floats, first: int, end: int) -> None:
+def fill_pool(rows: Rows, pool: Pool, terms: Summands, value: Floats, first: int, end: int) -> None:
     base = pool.first_entry[first]
     for block in range(first, end):
         at = (rows.span[block] * rows.parameters + pool.first_parameter) * WIDTH
@@ -35,7 +35,7 @@ def fill_pool(rows: Rows, pool: Pool, terms: Terms, value: Floats, first: int, e
 
 
 @inline
-def sum_pool(pool: Pool, terms: Terms, first: int, block: int) -> tuple[Lanes, Lanes, Lanes]:
+def sum_pool(pool: Pool, terms: Summands, first: int, block: int) -> tuple[Lanes, Lanes, Lanes]:
     """The shift, and in its units the chosen option's own term and the whole sum."""
     shift = load(terms.shift, (block - first) * WIDTH)
     size = reference = exp_of_shift(-shift)
@@ -46,7 +46,7 @@ def sum_pool(pool: Pool, terms: Terms, first: int, block: int) -> tuple[Lanes, L
 
 @inline
 def add_pool_gradient(
-    pool: Pool, terms: Terms, first: int, block: int, gradient: Floats, at: int, by_size: Lanes
+    pool: Pool, terms: Summands, first: int, block: int, gradient: Floats, at: int, by_size: Lanes
 ) -> None:
     for entry in range(pool.first_entry[block], pool.first_entry[block + 1]):
         start = entry * (pool.features + 1) * WIDTH

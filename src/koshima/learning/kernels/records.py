@@ -119,7 +119,7 @@ class Geometry(NamedTuple):
     weight: Floats  # [coupling]
 
 
-class Terms(NamedTuple):
+class Summands(NamedTuple):
     """The terms of sums of the form exp(shift) · (exp(−shift) + Σ term), one sum to a row."""
 
     term: Floats  # [entry, lane]
@@ -136,10 +136,10 @@ class RowScratch(NamedTuple):
     value_gradient: Floats  # [span, parameter, lane]
     attraction: Floats  # [block, slot, lane], before the choice
     carry: Floats  # [slot, lane]
-    own: Terms  # an entry for each block and each slot but the first
-    other_options: Terms
-    agreeing_demonstrators: Terms
-    other_demonstrators: Terms
+    own: Summands  # an entry for each block and each slot but the first
+    other_options: Summands
+    agreeing_demonstrators: Summands
+    other_demonstrators: Summands
 
 
 class HierarchyScratch(NamedTuple):
