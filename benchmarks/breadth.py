@@ -201,7 +201,9 @@ def print_table(kind, shapes):
     print("| Seconds | " + " | ".join(shapes) + " |")
     for name in dict.fromkeys(name for each in times.values() for name in each):
         print(
-            f"| {name} | " + " | ".join(f"{each[name]:,.3f}" if name in each else "" for each in times.values()) + " |"
+            f"| {name} | "
+            + " | ".join(f"{round(each[name], 3):,g}" if name in each else "" for each in times.values())
+            + " |"
         )
     print("| Peak MB | " + " | ".join(f"{result.megabytes:,.0f}" for result in results.values()) + " |", flush=True)
 

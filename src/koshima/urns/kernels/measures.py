@@ -2,8 +2,8 @@
 
 from koshima.arrays import Floats
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lanes import WIDTH, broadcast, if_equal, load, store, total
-from koshima.urns.kernels.records import CHANCE, HEAD, WEIGHT, People, World
+from koshima.compiled.lanes import WIDTH, broadcast, if_equal, if_less, lanes_below, load, maximum, store, total
+from koshima.urns.kernels.records import CHANCE, COLOUR, HEAD, WEIGHT, People, World
 from koshima.urns.kernels.tail import tail_at
 from koshima.urns.kernels.urn import black_weight, colour_of, head_at, weight_of
 
@@ -43,14 +43,34 @@ def heaviest_colour(people: People, who: int) -> tuple[int, float]:
     return heaviest, most
 
 
+@inline
+def _find_heaviest(world: World) -> None:
+    """Fill `scratch.heaviest`. Nearly always one arm of the head outweighs all others, which lanes can show."""
+    people, scratch = world.people, world.scratch
+    for first in range(0, people.size[0], WIDTH):
+        most = colour = broadcast(0.0)
+        for arm in range(HEAD):
+            weight, own = load(people.head, head_at(first, arm, WEIGHT)), load(people.head, head_at(first, arm, COLOUR))
+            colour, most = if_less(most, weight, own, if_equal(most, weight, 0.0, colour)), maximum(most, weight)
+        store(scratch.point, first, most)
+        store(scratch.efficiency, first, colour)
+    for who in range(people.size[0]):
+        rivals = broadcast(0.0)
+        for arm in range(0, people.arms[who] - HEAD, WIDTH):
+            rivals = maximum(rivals, load(people.tail, tail_at(people, who, arm, WEIGHT)))
+        is_clear = (scratch.efficiency[who] > 0) & (lanes_below(rivals, scratch.point[who]) == 2**WIDTH - 1)
+        scratch.heaviest[who] = int(scratch.efficiency[who]) if is_clear else heaviest_colour(people, who)[0]
+
+
 @routine
 def measure(world: World, measures: Floats, at: int) -> None:
     """Write MEASURES, starting at `at`."""
     accuracy, win_chance = survey(world)
     count, votes, heaviest = world.people.size[0], world.colours.votes, world.scratch.heaviest
     arms = most_votes = 0
+    _find_heaviest(world)
     for who in range(count):
-        colour = heaviest[who] = heaviest_colour(world.people, who)[0]
+        colour = heaviest[who]
         arms += world.people.arms[who]
         votes[colour] += colour > 0
         most_votes = max(most_votes, votes[colour])

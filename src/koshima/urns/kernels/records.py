@@ -109,7 +109,7 @@ class Colours(NamedTuple):
 class Scratch(NamedTuple):
     outcome: Floats  # [WIDTH + researcher]: the colour tried, negated on a loss; that of NOBODY stays 0
     trier: Ints  # [researcher + 1]: whose each outcome is, then NOBODY; kept only with a log
-    efficiency: Floats  # [researcher]
+    efficiency: Floats  # [researcher]; measuring borrows this and `point`
     cumulative: Floats  # [researcher]: efficiencies, summed over every eighth researcher
     lane_ends: Floats  # [1 + lane]: the lanes' totals, summed across
     everyone: Ints  # 0, 1, 2, …
