@@ -70,6 +70,7 @@ class View:
             f"() => {{ const shown = name => +document.querySelector('b.' + name).dataset.value; return {condition} }}"
         )
         self.press("Pause")
+        expect(self.page.locator(".koshima main")).to_have_attribute("aria-busy", "false")
 
     def save(self, name, folder):
         with self.page.expect_download() as saving:
@@ -139,6 +140,18 @@ def test_it_survives_extinction_in_every_mode(view):
         view.step(1)
     view.set(mortality=0, arrival=1)
     view.go_until("shown('researchers') > 20 && shown('accuracy') > 0")
+
+
+def test_a_pause_on_a_slow_line_is_busy_until_the_last_answer_is_drawn(view):
+    view.page.evaluate(
+        """() => {
+            const send = WebSocket.prototype.send;
+            WebSocket.prototype.send = function (text) { setTimeout(() => send.call(this, text), 600) };
+        }"""
+    )
+    view.go_until("shown('tick') > 0")
+    view.step(1)
+    view.assert_replayed_by(ks.urns.Scenario(ticks=int(view.value("tick"))))
 
 
 def test_an_answer_does_not_overwrite_what_is_being_typed(view):

@@ -179,6 +179,8 @@ export function mount(host, ask, keyboard) {
       send(requests.shift()).finally(() => (isWaiting = false));
     }
     if (state.panes.length && (state.isStale || display.layout === "spring")) draw();
+    // After Pause, the last answer may still be on its way.
+    area.ariaBusy = state.isGoing || isWaiting;
     requestAnimationFrame(loop);
   }
 
