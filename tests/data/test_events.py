@@ -206,6 +206,26 @@ def test_a_relation_as_a_list_of_pairs():
     assert read(relations={"bond": pairs}, cues={"bond": "sum(bond)"}).cues["bond"][2, 1] == 1
 
 
+@pytest.mark.parametrize("cue", ["sum(act == observer.taught)", "sum(observer.taught == act)"])
+def test_two_columns_of_text_are_compared_whatever_their_case(cue):
+    taught = pd.DataFrame({"who": ["Ana", "Bo"], "taught": "pry"})
+    clean, shouted = (
+        read(attributes=each, cues={"x": cue}).cues["x"] for each in (taught, taught.assign(taught="PRY"))
+    )
+    assert clean.any() and (clean == shouted).all()
+
+
+def test_names_kept_apart_by_case_stay_apart_in_a_cue():
+    data = read(LOG.replace("Bo", "ANA"), letter_case="keep", cues={"others": "sum(actor != observer)"})
+    assert data.counts.any() and (data.cues["others"] == data.counts).all()
+
+
+def test_a_cue_may_name_an_option_that_nobody_chose():
+    options, cues = [*LOG.act.str.upper().unique(), "kick"], {"x": "sum(act == 'kick')", "y": "sum(act == 'PRY')"}
+    data = read(options=options, cues=cues)
+    assert not data.cues["x"].any() and data.cues["y"].any()
+
+
 def test_a_wide_table_takes_attributes():
     columns = {"individual": "who", "choice": "act", "order": "time"}
     ages = pd.DataFrame({"who": ["Bo ", "Ana"], "age": [6, 4]})

@@ -44,6 +44,7 @@ class Facts:
     names: tuple[str, ...]
     attributes: Attributes | None = None
     relations: Mapping[str, Relation] = field(default_factory=dict)
+    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column; a cue may name an unchosen one
     _read: dict[tuple[str | None, str], Value] = field(default_factory=dict)
 
     def value(self, pairs: Pairs, role: str | None, name: str) -> Value:
@@ -65,12 +66,19 @@ class Facts:
             return None
         return _taken_with_gaps(_column(self.attributes.table, name), self.attributes.row)
 
+    def _with_options(self, name: str, column: Value) -> Value:
+        if not isinstance(column, Labels):
+            return column
+        chosen = set(map(folded, column.names))
+        unchosen = [option for option in self.options.get(folded(name), ()) if folded(option) not in chosen]
+        return Labels(column.codes, (*column.names, *unchosen))
+
     def _of_events(self, role: str | None, name: str) -> Value:
         attribute = self._attribute(name)
         if role and attribute is not None:
             return attribute.take(self.events.actor)
         if self.table.has(name):
-            return _column(self.table, name)
+            return self._with_options(name, _column(self.table, name))
         if attribute is not None:
             raise InputError(f"say whose {name} is meant: actor.{name} or observer.{name}.")
         known = [*self.table.header, *(self.attributes.table.header if self.attributes else ()), *self.relations]

@@ -125,7 +125,8 @@ def read_events(
         pairs, remarks = named_watchers(table, as_list(audience), roster, separator)
     seen = Sightings(events, pairs, memory, len(option_names))
     paid = None if payoff is None and not recode and table.has("payoff") else payoffs
-    counts, built = build_cues(Facts(table, events, paid, roster.names, traits, ties), seen, parsed_cues)
+    facts = Facts(table, events, paid, roster.names, traits, ties, {} if recode else {folded(choice): option_names})
+    counts, built = build_cues(facts, seen, parsed_cues)
     remarks += ["Nobody saw anything before any choice. Check the audience and the window."] * (not counts.any())
 
     rows = events.choice_rows

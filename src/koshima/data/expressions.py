@@ -12,7 +12,7 @@ import numpy as np
 from simpleeval import SimpleEval
 
 from koshima.arrays import Floats
-from koshima.data.table import Labels, folded
+from koshima.data.table import NO_LABEL, Labels, folded
 from koshima.errors import InputError, shortened, suggestion
 
 MOST_CHARACTERS, MOST_NODES = 1000, 200
@@ -40,20 +40,24 @@ def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
+def _places(names: tuple[str, ...], among: tuple[str, ...]) -> list[int]:
+    """Letter case counts only where both spellings are in use. A name with no match gets a place past the end."""
+    exact, spelt = {name: at for at, name in enumerate(among)}, set(names)
+    loose = {folded(name): at for name, at in exact.items() if name not in spelt}
+    return [exact.get(name, loose.get(folded(name), len(among))) for name in names]
+
+
 def _equal(left: Any, right: Any) -> Any:
     if isinstance(left, str):
         left, right = right, left
     if not isinstance(left, Labels) or not isinstance(right, str | Labels):
         return _numeric(np.equal)(left, right)
     if isinstance(right, str):
-        # An exact spelling wins, for names that differ only in case.
-        found = [name for name in left.names if name == right] or [n for n in left.names if folded(n) == folded(right)]
-        if not found:
+        if folded(right) not in map(folded, left.names):
             raise InputError(f"no cell holds {shortened(right)!r}. {suggestion(right, left.names)}")
-        right = Labels(np.zeros(1, np.int64), (found[0],))
-    places = {name: float(at) for at, name in enumerate(dict.fromkeys((*left.names, *right.names)))}
-    coded = (np.array([*(places[name] for name in side.names), np.nan])[side.codes] for side in (left, right))
-    return _numeric(np.equal)(*coded)
+        right = Labels(np.zeros(1, np.int64), (right,))
+    places = np.array([*_places(right.names, left.names), np.nan])
+    return _numeric(np.equal)(np.where(left.codes == NO_LABEL, np.nan, left.codes), places[right.codes])
 
 
 def _where(test: Any, then: Any, otherwise: Any) -> Any:
