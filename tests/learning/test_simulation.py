@@ -76,6 +76,18 @@ def test_a_cue_that_could_not_be_read_back_is_refused(name):
         ks.simulate(ks.Population(options=OPTIONS, cues={"own": f"mean(observer.{name})"}), seed=1)
 
 
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"cues": {"pay": "payoff"}}, "must be sum"),
+        ({"individuals": 50_000, "rounds": 2, "network": "wheel"}, "the most neighbours"),
+    ],
+)
+def test_a_bad_population_is_refused_before_it_is_simulated(settings, message):
+    with pytest.raises(ks.InputError, match=message):
+        ks.Population(options=OPTIONS, **settings)
+
+
 def test_traits_read_back_when_nobody_is_watched():
     study = ks.simulate(ks.Population(options=OPTIONS, watched=0, traits=["experience"]), seed=1)
     assert (ks.read_events(study.events, **study.reading).demonstrators.choice == -1).all()

@@ -63,10 +63,14 @@ def finish_work(crew: Crew, thread: int) -> None:
     _release(crew.finish[thread])
 
 
+def helpers_of(crew: Crew, threads: int) -> range:
+    return range(1, min(threads, len(crew.start)))
+
+
 @contextmanager
 def staffed(crew: Crew, threads: int, help_as: Callable[[int], object]) -> Iterator[None]:
     """Inside the block, each helper runs `help_as(thread)`, which must loop on `await_work`."""
-    helpers = range(1, min(threads, len(crew.start)))
+    helpers = helpers_of(crew, threads)
     for locks in (crew.start, crew.finish):
         for thread in helpers:
             locks[thread] = _new_lock()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import MOST_OPTIONS, Name, check_size
+from koshima.data.cues import parse_cues
 from koshima.data.table import folded, label
 from koshima.errors import SettingError, suggestion
 from koshima.learning.distributions import parse_distribution
@@ -67,6 +68,10 @@ class Population:
         object.__setattr__(self, "network", checked_network(self.network, size, "individuals / groups"))
         if self.network == COMPLETE:
             check_range("Choices × the size of a group", choices * (size + tutors), 0, MOST_POSSIBLE_SIGHTINGS)
+        else:
+            most = int(np.diff(neighbours(self.network, size)[0]).max())
+            check_range("Choices × the most neighbours", choices * most, 0, MOST_POSSIBLE_SIGHTINGS)
+        parse_cues(self.cues)
         if taken := set(map(folded, self.attributes)) & set(LOG_COLUMNS):
             raise SettingError(f"The log has its own column {min(taken)!r}. Give the attribute another name.")
         for name, given in self.attributes.items():
@@ -138,12 +143,6 @@ class Population:
             local = (np.arange(size)[:, None] + np.arange(1, size)) % size
         else:
             first, neighbour = neighbours(self.network, size)
-            check_range(
-                "Choices × the most neighbours",
-                self.individuals * self.rounds * int(np.diff(first).max()),
-                0,
-                MOST_POSSIBLE_SIGHTINGS,
-            )
             local = np.full((size, np.diff(first).max()), NOBODY)
             local[np.arange(local.shape[1]) < np.diff(first)[:, None]] = neighbour
         group, local = np.arange(self.individuals)[:, None] // size, np.tile(local, (self.groups, 1))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from koshima.arrays import Floats
-from koshima.compiled.crews import new_crew, staffed
+from koshima.compiled.crews import helpers_of, new_crew, staffed
 from koshima.compiled.jit import callback
 from koshima.compiled.records import Packed, aligned_zeros
 from koshima.learning import packing
@@ -106,7 +106,7 @@ class Density:
     @contextmanager
     def on_threads(self, threads: int) -> Iterator[None]:
         """Inside the block, up to this many share each likelihood."""
-        if min(threads, len(self.target.crew.start)) > 1:
+        if helpers_of(self.target.crew, threads):
             # Loaded here, since the leader would wait for ever for a helper that failed to.
             parts.help_until_dismissed.compile("(intp, intp)")  # type: ignore[attr-defined]
         with staffed(self.target.crew, threads, functools.partial(parts.help_until_dismissed, self.packed.address)):

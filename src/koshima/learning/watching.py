@@ -78,10 +78,11 @@ class Watchers:
         first_held = np.arange(len(lived))[:, None] * option.shape[1]
         end = (first_held + np.arange(rounds.start, rounds.stop) + 1 - held.start).ravel() * self.most
         start = end - np.minimum(lived.ravel(), window) * self.most
+        summed_in = np.maximum(option, 0).ravel()
 
         def sums(values: Floats) -> Floats:
             found = np.empty((lived.size, len(self._population.options)))
-            sliding_sums(values.ravel(), np.maximum(option, 0).ravel(), start, end, found)
+            sliding_sums(values.ravel(), summed_in, start, end, found)
             return found
 
         def latest(values: Any, blank: float) -> Any:

@@ -27,7 +27,7 @@ def findings_by_window(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(summaries, names=["window"]).reset_index(level=0).reset_index(drop=True)
     table = table[table["term"] != INTERCEPT].reset_index(drop=True)
     table["finding"] = [
-        side_of_null(row) and f"{side_of_null(row)} {null_value(row['parameter'], row['term']):g}"
+        (side := side_of_null(row)) and f"{side} {null_value(row['parameter'], row['term']):g}"
         for row in table.to_dict("records")
     ]
     rows = table.groupby(["parameter", "term"], sort=False)
