@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from koshima.compiled import lane_math
-from koshima.compiled.lanes import WIDTH, load, store
+from koshima.compiled.lanes import WIDTH, count_lanes, first_lane, last_lane, list_lanes, load, smallest, store, total
 from koshima.compiled.records import pointer_to
 
 vectors = arrays(float, WIDTH, elements=st.floats(-2, 2))
@@ -33,6 +33,29 @@ def recur(keep, gain, carry):
 def log_of_product(values):
     mantissa, exponent = lane_math.split_exponent(load(pointer_to(values), 0))
     return lane_math.log_of_product(mantissa, exponent)
+
+
+@numba.njit
+def read_mask(entries, mask):
+    return list_lanes(pointer_to(entries), 2, 40, mask), count_lanes(mask), first_lane(mask | 256), last_lane(mask | 1)
+
+
+@numba.njit
+def reduced(values):
+    return total(load(pointer_to(values), 0)), smallest(load(pointer_to(values), 0))
+
+
+def test_every_mask():
+    for mask in range(2**WIDTH):
+        entries, lanes = np.full(WIDTH + 3, -1), [lane for lane in range(WIDTH) if mask & 2**lane]
+        assert read_mask(entries, mask) == (2 + len(lanes), len(lanes), min(lanes, default=8), max(lanes, default=0))
+        assert entries[: 2 + len(lanes)].tolist() == [-1, -1, *(40 + lane for lane in lanes)] and entries[-1] == -1
+
+
+@given(vectors)
+def test_reductions(values):
+    summed, least = reduced(values)
+    assert abs(summed - values.sum()) < 1e-14 and least == values.min()
 
 
 def test_exp_is_within_a_few_ulp():

@@ -11,7 +11,7 @@ import koshima as ks
 from koshima.compiled.records import Packed, unpacker
 from koshima.networks import neighbours
 from koshima.urns import engine
-from koshima.urns.kernels import chance, records
+from koshima.urns.kernels import chance, records, urn
 from koshima.urns.scenario_file import scenario_text
 
 unpack_generator = unpacker(records.Generator)
@@ -29,7 +29,7 @@ def test_each_lane_is_numpys_sfc64():
     for lane in range(8):
         theirs = np.random.SFC64()
         theirs.state = theirs.state | {"state": {"state": state[:, lane]}}
-        assert (packed.record.buffer[lane::8] == (theirs.random_raw(32) >> np.uint64(12)) / 2**52).all()
+        assert (packed.record.buffer[lane::8] == (theirs.random_raw(64) >> np.uint64(12)) / 2**52).all()
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -102,8 +102,28 @@ def test_nothing_caps_researchers_or_colours():
     assert_consistent(simulation)
 
 
-def test_pruning_is_at_exactly_a_millionth():
-    simulation, least = ks.urns.Simulation(ks.urns.Scenario(researchers=30, discount=0.7), seed=1), 1
+@numba.njit
+def colours_drawn(address, who, points):
+    return np.array([urn.draw_colour(records.unpack_world(address), who, (at + 0.5) / points) for at in range(points)])
+
+
+@pytest.mark.parametrize("forgetting", [{}, {"forget_rate": 0.2}, {"discount": 0.98}], ids=str)
+def test_each_colour_of_a_large_urn_is_drawn_by_its_weight(forgetting):
+    scenario = ks.urns.Scenario(researchers=400, social="visits", social_rate=1, copy_from="anyone", **forgetting)
+    simulation, points = ks.urns.Simulation(scenario, seed=1), 100_000
+    simulation.step(900)
+    packed, urns = simulation._engine._packed, simulation.urns()
+    for who in range(5):
+        own = urns[urns.researcher == who]
+        serial = packed.record.colours.serial[colours_drawn(packed.address, who, points)]
+        drawn = np.bincount(serial, minlength=own.theory.max() + 1)[[0, *own.theory]]
+        assert len(own) > 80 and drawn.sum() == points
+        np.testing.assert_allclose(drawn, points * np.append(1, own.weight) / (1 + own.weight.sum()), atol=1.001)
+
+
+@pytest.mark.parametrize("settings", [{"discount": 0.7}, {"discount": 0.93, "social": "visits", "social_rate": 1}])
+def test_pruning_is_at_exactly_a_millionth(settings):
+    simulation, least = ks.urns.Simulation(ks.urns.Scenario(researchers=30, **settings), seed=1), 1
     for _ in range(400):
         simulation.step()
         urns = simulation.urns().merge(simulation.researchers(), on="researcher")

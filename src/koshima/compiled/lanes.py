@@ -45,6 +45,10 @@ _FLOATS = types.CPointer(types.float64)
 _INTS = types.CPointer(types.int64)
 # Lets a multiply and an add fuse. Nothing may be reordered, or assumed to be finite.
 _FLAGS = ("contract",)
+# For each mask, the numbers of its set lanes, a byte each.
+_SET_LANES = [
+    int.from_bytes(bytes(lane for lane in range(WIDTH) if mask >> lane & 1), "little") for mask in range(2**WIDTH)
+]
 
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
@@ -113,10 +117,17 @@ def _sqrt(builder: Any, x: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), name), [x])
 
 
-def _total(builder: Any, x: Any) -> Any:
-    for step in (4, 2, 1):
-        x = builder.fadd(x, _shuffle(builder, x, x, [lane ^ step for lane in range(WIDTH)]))
-    return builder.extract_element(x, _lane(0))
+def _minimum(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+
+def _reduction(combine: Callable[..., Any]) -> Callable[[Lanes], float]:
+    def build(builder: Any, x: Any) -> Any:
+        for step in (4, 2, 1):
+            x = combine(builder, x, _shuffle(builder, x, x, [lane ^ step for lane in range(WIDTH)]))
+        return builder.extract_element(x, _lane(0))
+
+    return _operation(build, types.float64)
 
 
 def _all_zero(builder: Any, x: Any) -> Any:
@@ -158,8 +169,30 @@ def _first_lane(_: Any, mask: Any) -> Any:
     return mask(mask), lambda _, builder, __, arguments: builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 1))
 
 
+def _last_lane(_: Any, mask: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.sub(arguments[0].type(63), builder.ctlz(arguments[0], ir.Constant(ir.IntType(1), 1)))
+
+    return types.int64(types.int64), emit
+
+
 def _count_lanes(_: Any, mask: Any) -> Any:
     return mask(mask), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+def _list_lanes(_: Any, pointer: Any, count: Any, first: Any, mask: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        entries, count, first, mask = arguments
+        kind = ir.ArrayType(ir.IntType(64), 2**WIDTH)
+        table = cgutils.global_constant(builder.module, "set_lanes", ir.Constant(kind, _SET_LANES))
+        packed = builder.load(builder.gep(table, [_lane(0), mask]))
+        lanes = builder.zext(builder.bitcast(packed, ir.VectorType(ir.IntType(8), WIDTH)), _BITS)
+        single = builder.insert_element(ir.Constant(_BITS, None), first, _lane(0))
+        listed = builder.add(lanes, _shuffle(builder, single, single, [0] * WIDTH))
+        builder.store(builder.bitcast(listed, _VECTOR), _vector_at(builder, entries, count), align=8)
+        return builder.add(count, builder.ctpop(mask))
+
+    return types.int64(_INTS, types.int64, types.int64, types.int64), emit
 
 
 def _matches(_: Any, pointer: Any, start: Any, value: Any) -> Any:
@@ -185,20 +218,25 @@ Choice = Callable[[Operand, Operand, Operand, Operand], Lanes]
 
 broadcast: Callable[[float], Lanes] = _operation(lambda _, x: x)
 sqrt: Callable[[Lanes], Lanes] = _operation(_sqrt)
-total: Callable[[Lanes], float] = _operation(_total, types.float64)
+total, smallest = _reduction(ir.IRBuilder.fadd), _reduction(_minimum)
 all_zero: Callable[[Lanes], bool] = _operation(_all_zero, types.boolean)
-# Bit i is set where lane i of the first is below that of the second; `first_lane` finds the lowest such i.
+# Bit i is set where lane i of the first is below that of the second; `first_lane` finds the lowest such i,
+# and `last_lane` the highest.
 lanes_below: Callable[[Operand, Operand], int] = _comparison("<")
 lanes_equal: Callable[[Operand, Operand], int] = _comparison("==")
 first_lane: Callable[[int], int] = intrinsic(_first_lane)
+last_lane: Callable[[int], int] = intrinsic(_last_lane)
 count_lanes: Callable[[int], int] = intrinsic(_count_lanes)
+# list_lanes(entries, count, first, mask) appends first + i for each set bit i, with no branch, and gives the new
+# count. It spoils up to WIDTH entries past that.
+list_lanes: Callable[[Ints, int, int, int], int] = intrinsic(_list_lanes)
 # matches(values, start, value) sets bit i where values[start + i] is that value, for i up to 2 · WIDTH.
 matches: Callable[[SmallInts, int, int], int] = intrinsic(_matches)
 if_equal: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("==", a, b), yes, no))
 if_less: Choice = _operation(lambda ir, a, b, yes, no: ir.select(ir.fcmp_ordered("<", a, b), yes, no))
 # Where either is NaN, these give their second operand.
 maximum: Callable[[Operand, Operand], Lanes] = _operation(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), a, b))
-minimum: Callable[[Operand, Operand], Lanes] = _operation(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b))
+minimum: Callable[[Operand, Operand], Lanes] = _operation(_minimum)
 
 
 def _vector_at(builder: Any, pointer: Any, start: Any) -> Any:

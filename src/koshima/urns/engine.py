@@ -47,7 +47,7 @@ def _people(room: int, tail_room: int) -> People:
         tail_room=tail_room,
         tops=tops,
         head=aligned_zeros((room // WIDTH, records.HEAD, 3, WIDTH)),
-        group_start=aligned_zeros((room, tops * WIDTH)),
+        later_weight=aligned_zeros((room, tops * WIDTH)),
         tail=aligned_zeros((groups, room, 2, WIDTH)),
         tail_colour=aligned_zeros((room, tail_room // 2)).view(np.int32),
         **fields,
@@ -67,12 +67,13 @@ def _scratch(room: int) -> Scratch:
         cumulative=aligned_zeros(room),
         lane_ends=aligned_zeros(1 + WIDTH),
         everyone=np.arange(room),
-        chosen=aligned_zeros(room + 1).view(np.int64),
-        explorers=aligned_zeros(room + 1).view(np.int64),
+        chosen=aligned_zeros(room).view(np.int64),
+        acting=aligned_zeros(room).view(np.int64),
+        explorers=aligned_zeros(room).view(np.int64),
         found=aligned_zeros(room).view(np.int64),
         point=aligned_zeros(room),
         heaviest=aligned_zeros(room).view(np.int64),
-        after=np.repeat([0.0, 1.0], WIDTH),
+        earlier=np.repeat([1.0, 0.0], WIDTH),
         accuracy=aligned_zeros(room),
     )
 
@@ -159,7 +160,6 @@ class Engine:
             for before, after in zip(old, people, strict=True):
                 if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
                     after[tuple(map(slice, before.shape))] = before
-            people.group_start[: old.room, old.tops * WIDTH :] = old.group_start[:, -1:]
             world = world._replace(
                 people=people, scratch=scratch, rules=world.rules._replace(**_record(self.scenario, people))
             )

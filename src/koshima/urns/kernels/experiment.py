@@ -6,7 +6,7 @@ tails is split into short loops over lists, so that a processor can overlap many
 
 from koshima.compiled.jit import inline
 from koshima.compiled.lane_math import add_to
-from koshima.compiled.lanes import WIDTH, broadcast, first_lane, if_less, lanes_below, load, prefetch, store
+from koshima.compiled.lanes import WIDTH, broadcast, if_less, lanes_below, list_lanes, load, prefetch, store
 from koshima.urns.kernels.chance import new_chance, take, uniform
 from koshima.urns.kernels.records import AT_ONCE, CHANCE, COLOUR, HEAD, WEIGHT, People, World
 from koshima.urns.kernels.tail import find_group, prefetch_group, try_group
@@ -39,13 +39,8 @@ def _try_heads(world: World, keeps_outcomes: bool) -> tuple[int, int]:
         store(scratch.point, first, point)
         if keeps_outcomes:
             store(scratch.outcome, WIDTH + first, tried * (2.0 * won - 1.0))
-        others = drew_black | lanes_below(0.0, if_less(point, 0.0, 0.0, alive))
-        while others:
-            lane = first_lane(others)
-            others &= others - 1
-            scratch.chosen[deeper] = scratch.explorers[explorers] = first + lane
-            explorers += (drew_black >> lane) & 1
-            deeper += 1 - ((drew_black >> lane) & 1)
+        explorers = list_lanes(scratch.explorers, explorers, first, drew_black)
+        deeper = list_lanes(scratch.chosen, deeper, first, lanes_below(0.0, if_less(point, 0.0, 0.0, alive)))
     return deeper, explorers
 
 

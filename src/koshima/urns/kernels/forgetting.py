@@ -3,11 +3,22 @@
 import math
 
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lanes import WIDTH, first_lane, lanes_below, load
+from koshima.compiled.lanes import (
+    WIDTH,
+    broadcast,
+    first_lane,
+    if_equal,
+    if_less,
+    lanes_below,
+    last_lane,
+    load,
+    minimum,
+    smallest,
+)
 from koshima.urns.kernels.chance import below
 from koshima.urns.kernels.records import HEAD, WEIGHT, World
 from koshima.urns.kernels.tail import clear_sums, tail_at
-from koshima.urns.kernels.urn import add_weight, choose_each, head_at, remove_arm, weight_of
+from koshima.urns.kernels.urn import add_weight, choose_each, head_at, remove_arm, weight_of, weights_from
 
 LEAST_SHARE = 1e-6
 _LARGEST_UNIT = 1e60
@@ -19,7 +30,7 @@ _LEAST_WEIGHT = 1e-200
 def forget_balls(world: World) -> None:
     people, unit = world.people, world.unit[0]
     for turn in range(choose_each(world, world.rules.forget_rate)):
-        who = world.scratch.chosen[turn]
+        who = world.scratch.acting[turn]
         if people.arms[who]:
             arm = below(world.random, people.arms[who])
             # Weights are whole numbers, unless discounting was on earlier in the run.
@@ -49,15 +60,19 @@ def rescale(world: World, discount: float) -> None:
 
 @inline
 def _prune(world: World, who: int) -> None:
-    people, lightest = world.people, math.inf
+    people, lightest = world.people, broadcast(math.inf)
     least = LEAST_SHARE * (people.total[who] + world.unit[0])
-    for arm in range(people.arms[who] - 1, -1, -1):
-        weight = weight_of(people, who, arm)
-        if weight < least:
-            remove_arm(world, who, arm)
-        else:
-            lightest = min(lightest, weight)
-    people.lightest[who] = lightest
+    # From the last arm back, so that one which moves into a gap has already been weighed.
+    for first in range((people.arms[who] - 1) & -WIDTH, -1, -WIDTH):
+        weights = weights_from(people, who, first)
+        weights = if_equal(weights, 0.0, math.inf, weights)
+        lightest = minimum(lightest, if_less(weights, least, math.inf, weights))
+        too_light = lanes_below(weights, least)
+        while too_light:
+            lane = last_lane(too_light)
+            remove_arm(world, who, first + lane)
+            too_light -= 1 << lane
+    people.lightest[who] = smallest(lightest)
 
 
 @inline

@@ -31,7 +31,7 @@ NEVER = -1
 WEIGHT, CHANCE, COLOUR = range(3)
 HEAD = 8
 AT_ONCE = 32  # researchers whose tails are fetched together, and then used while they are in the cache
-RANDOM_BUFFER = 32 * WIDTH
+RANDOM_BUFFER = 64 * WIDTH
 
 
 class Generator(NamedTuple):
@@ -76,9 +76,9 @@ class People(NamedTuple):
     most_arms: Ints
     room: int
     tail_room: int  # a multiple of 2 · WIDTH
-    tops: int  # how many vectors hold the starts of one urn's groups
+    tops: int  # how many vectors hold one urn's `later_weight`
     head: Floats  # [block of researchers, HEAD, (weight, chance, colour), lane]; colour 0 is no arm
-    group_start: Floats  # [researcher, group]: the weight of all earlier groups
+    later_weight: Floats  # [researcher, group]: that of all later groups, so the old, heavy arms touch few sums
     tail: Floats  # [group, researcher, (weight, chance), lane]
     tail_colour: SmallInts  # [researcher, arm]
     arms: Ints
@@ -113,13 +113,14 @@ class Scratch(NamedTuple):
     cumulative: Floats  # [researcher]: efficiencies, summed over every eighth researcher
     lane_ends: Floats  # [1 + lane]: the lanes' totals, summed across
     everyone: Ints  # 0, 1, 2, …
-    chosen: Ints  # [researcher + 1]: a list of those who act
+    acting: Ints  # [researcher]: a list of those who visit, reconsider or forget
+    chosen: Ints  # [researcher]: a list of those with work left in a phase
     explorers: Ints  # [researcher]: another
     found: Ints  # [researcher]: her place in the tail, or on a visit her host
     point: Floats  # [researcher]: where her draw fell, less what it passed; or a colour to copy
     heaviest: Ints  # [researcher]
     accuracy: Floats  # [researcher]
-    after: Floats  # WIDTH zeros, then WIDTH ones: a mask of the later lanes
+    earlier: Floats  # WIDTH ones, then WIDTH zeros: a mask of the earlier lanes
 
 
 class Log(NamedTuple):

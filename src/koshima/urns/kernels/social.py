@@ -10,11 +10,11 @@ from koshima.compiled.lanes import (
     WIDTH,
     Lanes,
     broadcast,
-    first_lane,
     gather,
     if_equal,
     if_less,
     lanes_below,
+    list_lanes,
     load,
     prefetch,
     store,
@@ -36,7 +36,7 @@ from koshima.urns.kernels.records import (
     WEIGHT,
     World,
 )
-from koshima.urns.kernels.tail import find_colour, prefetch_group, prefetch_sums
+from koshima.urns.kernels.tail import find_colour, free_arm, prefetch_group, prefetch_sums
 from koshima.urns.kernels.turnover import copy_learning, settle, vacate
 from koshima.urns.kernels.urn import BLACK, adopt, adopt_beyond_head, choose_each, draw_colour, head_at, note
 
@@ -81,38 +81,39 @@ def _prefetch_urn(world: World, who: int, field: int) -> None:
 @inline
 def _list_visits(world: World) -> int:
     """List the visitors in random order, with a host and a random number for each, and give their number."""
-    chosen, visitors = world.scratch.chosen, choose_each(world, world.rules.social_rate)
+    scratch, acting, visitors = world.scratch, world.scratch.acting, choose_each(world, world.rules.social_rate)
     for turn in range(visitors):
         numbers = take(world.random, 3)
         other = turn + int(world.random.buffer[numbers] * (visitors - turn))
-        chosen[turn], chosen[other] = chosen[other], chosen[turn]
-        world.scratch.found[turn] = _any_neighbour(world, chosen[turn], world.random.buffer[numbers + 1])
-        world.scratch.point[turn] = world.random.buffer[numbers + 2]
+        acting[turn], acting[other] = acting[other], acting[turn]
+        scratch.found[turn] = _any_neighbour(world, acting[turn], world.random.buffer[numbers + 1])
+        scratch.point[turn] = world.random.buffer[numbers + 2]
     return visitors
 
 
 @inline
 def _drop_idle_visits(world: World, visitors: int) -> int:
     """A host gains at most one ball before she is visited. If that would leave her no better, no urn is fetched."""
-    chosen, hosts, points, kept = world.scratch.chosen, world.scratch.found, world.scratch.point, 0
+    acting, hosts, points, kept = world.scratch.acting, world.scratch.found, world.scratch.point, 0
     for turn in range(visitors):
-        points[turn] -= hosts[turn] == NOBODY or not _is_better(world, hosts[turn], chosen[turn], world.unit[0])
+        points[turn] -= hosts[turn] == NOBODY or not _is_better(world, hosts[turn], acting[turn], world.unit[0])
     for turn in range(visitors):
         point = points[turn]
-        chosen[kept], hosts[kept], points[kept] = chosen[turn], hosts[turn], point
+        acting[kept], hosts[kept], points[kept] = acting[turn], hosts[turn], point
         kept += point >= 0
     return kept
 
 
 @inline
 def visit(world: World) -> None:
-    chosen, hosts, visitors = world.scratch.chosen, world.scratch.found, _list_visits(world)
+    acting, hosts, visitors = world.scratch.acting, world.scratch.found, _list_visits(world)
     if visitors > _FEW_VISITS and not world.rules.copies_anyone and not world.log.room:
         visitors = _drop_idle_visits(world, visitors)
     for turn in range(visitors):
-        visitor, host = chosen[turn], hosts[turn]
+        visitor, host = acting[turn], hosts[turn]
         if world.people.size[0] > _CACHED_RESEARCHERS and turn + _AHEAD < visitors:
-            _prefetch_urn(world, chosen[turn + _AHEAD], COLOUR)
+            _prefetch_urn(world, acting[turn + _AHEAD], COLOUR)
+            prefetch_group(world.people, acting[turn + _AHEAD], free_arm(world.people, acting[turn + _AHEAD]))
             _prefetch_urn(world, hosts[turn + _AHEAD], WEIGHT)
         if host == NOBODY:
             continue
@@ -179,31 +180,42 @@ def _pick_anyone(world: World, excluded: int) -> int:
 
 
 @inline
-def _reconsider(world: World, who: int) -> None:
-    rules, efficiency, target = world.rules, world.scratch.efficiency, world.people.follows[who]
-    if target != NOBODY and efficiency[target] > efficiency[who]:
-        return
-    if target != NOBODY and efficiency[target] < efficiency[who] and rules.rewire == DROP:
-        picked = NOBODY
-    elif rules.on_network:
-        picked = _pick_among(world, rules.neighbour, rules.first_neighbour[who], rules.first_neighbour[who + 1], who)
-    else:
-        picked = _pick_anyone(world, who)
-    if rules.rewire == COMPARE and picked != NOBODY and efficiency[picked] < efficiency[who]:
-        picked = NOBODY
-    world.people.follows[who] = picked
+def _follow(world: World, who: int, picked: int) -> None:
+    target, world.people.follows[who] = world.people.follows[who], picked
     if world.log.room and picked != target:
         note(world, LEFT if picked == NOBODY else FOLLOWED, who, target if picked == NOBODY else picked, math.nan)
 
 
 @inline
+def _reconsider(world: World, reconsidering: int) -> None:
+    """Whether each stays, leaves or picks is a toss-up, so those who pick are listed without a branch."""
+    rules, scratch, efficiency, picking = world.rules, world.scratch, world.scratch.efficiency, 0
+    for turn in range(reconsidering):
+        who = scratch.acting[turn]
+        target = world.people.follows[who]
+        lead = efficiency[max(target, 0)] - efficiency[who]  # means nothing without a target
+        leaves = (lead < 0) & (rules.rewire == DROP)
+        _follow(world, who, NOBODY if leaves else target)
+        scratch.chosen[picking] = who
+        picking += (target == NOBODY) | ((lead <= 0) & (not leaves))
+    for turn in range(picking):
+        who = scratch.chosen[turn]
+        if rules.on_network:
+            first, end = rules.first_neighbour[who], rules.first_neighbour[who + 1]
+            picked = _pick_among(world, rules.neighbour, first, end, who)
+        else:
+            picked = _pick_anyone(world, who)
+        if rules.rewire == COMPARE and picked != NOBODY and efficiency[picked] < efficiency[who]:
+            picked = NOBODY
+        _follow(world, who, picked)
+
+
+@inline
 def attach(world: World) -> None:
-    people = world.people
-    reconsidering = choose_each(world, world.rules.social_rate)
+    people, reconsidering = world.people, choose_each(world, world.rules.social_rate)
     if reconsidering:
         _rank_everyone(world)
-    for turn in range(reconsidering):
-        _reconsider(world, world.scratch.chosen[turn])
+        _reconsider(world, reconsidering)
 
     scratch, unit, copying = world.scratch, world.unit[0], 0
     for first in range(0, people.size[0], WIDTH):
@@ -216,11 +228,7 @@ def attach(world: World) -> None:
             add_to(people.head, at, ball)
             added += ball
         add_to(people.total, first, added)
-        lacking = lanes_below(0.0, if_equal(added, 0.0, sought, 0.0))
-        while lacking:
-            scratch.chosen[copying] = first + first_lane(lacking)
-            lacking &= lacking - 1
-            copying += 1
+        copying = list_lanes(scratch.chosen, copying, first, lanes_below(0.0, if_equal(added, 0.0, sought, 0.0)))
     for first in range(0, copying, AT_ONCE):
         end = min(first + AT_ONCE, copying)
         for turn in range(end, min(end + AT_ONCE, copying)):
@@ -229,7 +237,7 @@ def attach(world: World) -> None:
             who = scratch.chosen[turn]
             scratch.point[who] = scratch.outcome[WIDTH + people.follows[who]]
             arm = scratch.found[who] = find_colour(people, who, int(scratch.point[who]))
-            prefetch_group(people, who, arm if arm != NOBODY else max(people.arms[who] - HEAD, 0))
+            prefetch_group(people, who, arm if arm != NOBODY else free_arm(people, who))
         for turn in range(first, end):
             who = scratch.chosen[turn]
             adopt_beyond_head(world, who, int(scratch.point[who]), scratch.found[who])

@@ -23,15 +23,19 @@ def tail_at(people: People, who: int, arm: int, field: int) -> int:
 
 
 @inline
+def free_arm(people: People, who: int) -> int:
+    """Where her tail would take another."""
+    return max(int(people.arms[who]) - HEAD, 0)
+
+
+@inline
 def find_group(people: People, who: int, point: float) -> tuple[int, float]:
     """The group whose stretch of the tail holds a point, and how far in that is."""
     start = at = who * people.tops * WIDTH
-    group = WIDTH - 1 - count_lanes(lanes_below(point, load(people.group_start, at)))
-    while at + WIDTH < start + people.tops * WIDTH and people.group_start[at + WIDTH] <= point:
+    while point < people.later_weight[at + WIDTH - 1]:
         at += WIDTH
-        group += WIDTH - count_lanes(lanes_below(point, load(people.group_start, at)))
-    group = min(group, (people.tail_room >> 3) - 1)
-    return group, max(0.0, point - people.group_start[start + group])
+    at += count_lanes(lanes_below(point, load(people.later_weight, at)))
+    return at - start, max(0.0, point - people.later_weight[at])
 
 
 @inline
@@ -65,17 +69,18 @@ def find_colour(people: People, who: int, colour: int) -> int:
 def add_to_tail(world: World, who: int, arm: int, weight: float) -> None:
     people, group = world.people, arm >> 3
     people.tail[tail_at(people, who, arm, WEIGHT)] += weight
-    top, end = who * people.tops * WIDTH + (group & -WIDTH), (who + 1) * people.tops * WIDTH
-    add_to(people.group_start, top, weight * load(world.scratch.after, 7 - (group & 7)))
-    while top + WIDTH < end:
-        top += WIDTH
-        add_to(people.group_start, top, broadcast(weight))
+    start = who * people.tops * WIDTH
+    top = start + (group & -WIDTH)
+    add_to(people.later_weight, top, weight * load(world.scratch.earlier, WIDTH - (group & 7)))
+    while top > start:
+        top -= WIDTH
+        add_to(people.later_weight, top, broadcast(weight))
 
 
 @inline
 def clear_sums(people: People, who: int) -> None:
     for top in range(people.tops):
-        store(people.group_start, (who * people.tops + top) * WIDTH, broadcast(0.0))
+        store(people.later_weight, (who * people.tops + top) * WIDTH, broadcast(0.0))
 
 
 @inline
@@ -87,7 +92,7 @@ def prefetch_group(people: People, who: int, arm: int) -> None:
 @inline
 def prefetch_sums(people: People, who: int) -> None:
     """And the first of her colours."""
-    prefetch(people.group_start, who * people.tops * WIDTH)
-    prefetch(people.group_start, (who + 1) * people.tops * WIDTH - 1)
+    prefetch(people.later_weight, who * people.tops * WIDTH)
+    prefetch(people.later_weight, who * people.tops * WIDTH + WIDTH)
     for first in range(0, 6 * WIDTH, 2 * WIDTH):
         prefetch(people.tail_colour, who * people.tail_room + first)

@@ -29,7 +29,7 @@ FINISHED, PAUSED, NEEDS_ROOM = range(3)
 # One tick can add this many researchers, and this many arms to an urn, and the last group of an urn must stay empty.
 SPARE_PLACES, SPARE_ARMS = 4, 2 + WIDTH - HEAD
 _MEASURES = len(MEASURES)
-_TICKS_BETWEEN_SORTS = 16
+_TICKS_BETWEEN_SORTS = 32
 
 
 @routine

@@ -1,9 +1,9 @@
 """What can be done to one researcher's urn."""
 
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lanes import WIDTH, first_lane, lanes_equal, load_apart
+from koshima.compiled.lanes import WIDTH, Lanes, first_lane, lanes_below, lanes_equal, list_lanes, load, load_apart
 from koshima.urns.kernels.chance import take
-from koshima.urns.kernels.records import AT_ONCE, CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
+from koshima.urns.kernels.records import CHANCE, COLOUR, HEAD, NOBODY, WEIGHT, Colours, People, World
 from koshima.urns.kernels.tail import add_to_tail, clear_sums, find_colour, find_group, tail_at, try_group
 
 BLACK = 0
@@ -19,6 +19,14 @@ def weight_of(people: People, who: int, arm: int) -> float:
     if arm < HEAD:
         return float(people.head[head_at(who, arm, WEIGHT)])
     return float(people.tail[tail_at(people, who, arm - HEAD, WEIGHT)])
+
+
+@inline
+def weights_from(people: People, who: int, first: int) -> Lanes:
+    """Those of her head, or of one group of her tail. A place with no arm gives 0."""
+    if first < HEAD:
+        return load_apart(people.head, head_at(who, 0, WEIGHT), 3 * WIDTH)
+    return load(people.tail, tail_at(people, who, first - HEAD, WEIGHT))
 
 
 @inline
@@ -168,14 +176,11 @@ def draw_colour(world: World, who: int, number: float) -> int:
 
 @inline
 def choose_each(world: World, chance: float) -> int:
-    """List in `scratch.chosen` those who act, each with this chance, and give their number."""
-    chosen, count, everyone = world.scratch.chosen, 0, world.people.size[0]
-    for first in range(0, everyone, AT_ONCE):
-        end = min(first + AT_ONCE, everyone)
-        numbers = take(world.random, end - first) - first
-        for who in range(first, end):
-            chosen[count] = who
-            count += world.random.buffer[numbers + who] < chance
+    """List in `scratch.acting` those who act, each with this chance, and give their number."""
+    people, count = world.people, 0
+    for first in range(0, people.size[0], WIDTH):
+        numbers = load(world.random.buffer, take(world.random, WIDTH))
+        count = list_lanes(world.scratch.acting, count, first, lanes_below(numbers, chance * load(people.alive, first)))
     return count
 
 
