@@ -1,14 +1,25 @@
+import itertools
 import re
 
 import numpy as np
 import pytest
 import twin
 from helpers import short_fit
+from matplotlib.figure import Figure
 
 import koshima as ks
 from koshima.cli import run
+from koshima.plot.style import plain_log_axis
 
 NAMES = {"sim01": "<script>alert(1)</script>", "sim02": "=1+1", "sim03": "$x_{$", "sim04": "幸島", "bite": "<b>"}
+
+
+def test_a_log_axis_always_shows_its_scale():
+    axes = Figure(figsize=(2.2, 2)).add_subplot()
+    for low, span in itertools.product((0.11, 0.21, 0.51, 0.99), (1.1, 4.5, 5.1, 35, 89, 101, 1e6)):
+        axes.set_xlim(low, low * span)
+        plain_log_axis(axes, axes.xaxis)
+        assert 2 <= sum(low <= tick <= low * span for tick in axes.get_xticks()) <= 7
 
 
 def test_the_report_is_self_contained_and_names_stay_text(demo_frame, read_demo, tmp_path, browser_page):

@@ -57,8 +57,9 @@ def plain_log_axis(axes: Axes, axis: Axis) -> None:
     """Matplotlib's own labels of a log scale are mathematical markup, which is switched off."""
     axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
     low, high = axis.get_view_interval()
+    # Each holds at least two ticks over its span.
     axis.set_major_locator(
-        LogLocator(numticks=5) if high > 30 * low else LogLocator(subs=(1, 2, 5)) if high > 4 * low else MaxNLocator(4)
+        LogLocator(numticks=5) if high > 100 * low else LogLocator(subs=(1, 2, 5)) if high > 5 * low else MaxNLocator(4)
     )
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())
