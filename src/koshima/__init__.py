@@ -35,9 +35,9 @@ if TYPE_CHECKING:
     from koshima.viewer.widget import live as live
 
 if "rpycall" in sys.modules:
-    from koshima.reticulate import frames_arrive_whole
+    from koshima.reticulate import mend_frames_from_r
 
-    frames_arrive_whole()
+    mend_frames_from_r()
 
 __version__ = "0.1.0"
 __all__, __getattr__, __dir__ = lazy_names(

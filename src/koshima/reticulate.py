@@ -22,8 +22,8 @@ suppressMessages(trace("r_to_py.data.frame", where = asNamespace("reticulate"), 
 
 
 @functools.cache
-def frames_arrive_whole() -> bool:
-    """Inside R, see to it that they do, if R is within reach."""
+def mend_frames_from_r() -> bool:
+    """Inside R, see to it that they arrive whole. False if R is out of reach, so that they may not."""
     if "rpycall" not in sys.modules:
         return True
     pd.options.mode.string_storage = "python"  # reticulate garbles text that pandas keeps in Arrow's form
@@ -32,7 +32,7 @@ def frames_arrive_whole() -> bool:
 
 
 def refuse_lost_gaps(frame: pd.DataFrame) -> None:
-    if not frames_arrive_whole():
+    if not mend_frames_from_r():
         for name in frame.columns[frame.dtypes == "bool"]:
             raise InputError(
                 f"The data frame's column {name!r} is logical, so reticulate has turned any NA in it into FALSE. "

@@ -131,7 +131,7 @@ def test_nullable_columns(kind):
 
 
 def test_a_logical_column_is_refused_where_r_may_have_lost_its_gaps(monkeypatch):
-    monkeypatch.setattr("koshima.reticulate.frames_arrive_whole", lambda: False)
+    monkeypatch.setattr("koshima.reticulate.mend_frames_from_r", lambda: False)
     assert_clean(read(FRAME))
     with pytest.raises(ks.InputError, match="'y' is logical"):
         read(FRAME.assign(y=True))

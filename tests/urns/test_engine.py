@@ -93,6 +93,14 @@ def test_any_setting_can_change_and_the_file_replays_it(seed, tmp_path):
     assert replayed.isel(replicate=0, tick=-1).to_dataarray().values.tolist() == list(last.values())
 
 
+def test_consensus_counts_each_urns_heaviest_colour():
+    simulation = ks.urns.Simulation(ks.urns.Scenario(researchers=100, social="visits", social_rate=1), seed=1)
+    for _ in range(200):
+        consensus, urns = simulation.step()["consensus"], simulation.urns()
+        heaviest = urns.sort_values(["weight", "theory"], ascending=[False, True]).drop_duplicates("researcher")
+        assert consensus == heaviest.theory.value_counts().max() / 100
+
+
 def test_nothing_caps_researchers_or_colours():
     simulation = ks.urns.Simulation(
         ks.urns.Scenario(researchers=0, arrival=1, social="visits", social_rate=1, copy_from="anyone"), seed=1

@@ -61,7 +61,7 @@ class Model:
         return {name: value for name, value in self.settings().items() if value != defaults[name]}
 
     def __str__(self) -> str:
-        from koshima.learning.equations import describe_model  # it is built on this module
+        from koshima.learning.equations import describe_model  # here, since that module imports this one
 
         return describe_model(self)
 

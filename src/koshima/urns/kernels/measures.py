@@ -47,19 +47,20 @@ def heaviest_colour(people: People, who: int) -> tuple[int, float]:
 def _find_heaviest(world: World) -> None:
     """Fill `scratch.heaviest`. Nearly always one arm of the head outweighs all others, which lanes can show."""
     people, scratch = world.people, world.scratch
+    head_weight, head_colour = scratch.point, scratch.efficiency  # borrowed; the colour is 0 in a tie
     for first in range(0, people.size[0], WIDTH):
         most = colour = broadcast(0.0)
         for arm in range(HEAD):
             weight, own = load(people.head, head_at(first, arm, WEIGHT)), load(people.head, head_at(first, arm, COLOUR))
             colour, most = if_less(most, weight, own, if_equal(most, weight, 0.0, colour)), maximum(most, weight)
-        store(scratch.point, first, most)
-        store(scratch.efficiency, first, colour)
+        store(head_weight, first, most)
+        store(head_colour, first, colour)
     for who in range(people.size[0]):
         rivals = broadcast(0.0)
         for arm in range(0, people.arms[who] - HEAD, WIDTH):
             rivals = maximum(rivals, load(people.tail, tail_at(people, who, arm, WEIGHT)))
-        is_clear = (scratch.efficiency[who] > 0) & (lanes_below(rivals, scratch.point[who]) == 2**WIDTH - 1)
-        scratch.heaviest[who] = int(scratch.efficiency[who]) if is_clear else heaviest_colour(people, who)[0]
+        is_clear = (head_colour[who] > 0) & (lanes_below(rivals, head_weight[who]) == 2**WIDTH - 1)
+        scratch.heaviest[who] = int(head_colour[who]) if is_clear else heaviest_colour(people, who)[0]
 
 
 @routine

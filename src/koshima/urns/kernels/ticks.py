@@ -4,7 +4,6 @@ import math
 
 from koshima.arrays import Floats
 from koshima.compiled.jit import inline, kernel, routine
-from koshima.compiled.lanes import WIDTH
 from koshima.compiled.records import pointer_to
 from koshima.urns.kernels.chance import happens, seed_generator
 from koshima.urns.kernels.experiment import experiment, sort_heads
@@ -12,7 +11,6 @@ from koshima.urns.kernels.forgetting import discount_the_past, forget_balls, res
 from koshima.urns.kernels.measures import heaviest_colour, measure, survey
 from koshima.urns.kernels.records import (
     ATTACHMENT,
-    HEAD,
     MEASURES,
     MORAN,
     NOBODY,
@@ -26,8 +24,8 @@ from koshima.urns.kernels.turnover import add_blank, add_newton, clear_place, gi
 from koshima.urns.kernels.urn import add_arm, empty_urn
 
 FINISHED, PAUSED, NEEDS_ROOM = range(3)
-# One tick can add this many researchers, and this many arms to an urn, and the last group of an urn must stay empty.
-SPARE_PLACES, SPARE_ARMS = 4, 2 + WIDTH - HEAD
+# One tick can add this many researchers, and this many arms to an urn.
+SPARE_PLACES, SPARE_ARMS = 4, 2
 _MEASURES = len(MEASURES)
 _TICKS_BETWEEN_SORTS = 32
 
