@@ -226,6 +226,60 @@ def test_a_cue_may_name_an_option_that_nobody_chose():
     assert not data.cues["x"].any() and data.cues["y"].any()
 
 
+def test_a_mother_in_another_case_is_someone_else_if_case_is_kept():
+    mothers = pd.DataFrame({"who": ["Ana", "Bo"], "mother": ["Bo", "ANA"]})
+    merged, kept = (
+        read(attributes=mothers, window="all", cues={"x": "sum(actor == observer.mother)"}, letter_case=case)
+        for case in (None, "keep")
+    )
+    assert (merged.cues["x"].sum(), kept.cues["x"].sum()) == (4, 0)
+
+
+@pytest.mark.parametrize("column", ["who", "actor"])
+@pytest.mark.parametrize(("ana", "slip", "bo"), [("Ana", "Anna", "Bo"), (1, 11, 2), ("007", "070", "008")])
+def test_aliases_and_numbered_names_reach_every_cue(column, ana, slip, bo):
+    data = read(
+        LOG.assign(who=[ana, slip, bo, bo], by=[bo, bo, ana, ana]).rename(columns={"who": column}),
+        individual=column,
+        window="all",
+        aliases={slip: ana},
+        attributes=pd.DataFrame({column: [ana, bo], "mother": [bo, slip if slip != "070" else ana]}),
+        cues={"named": f"sum(actor == '{ana}')", "own": f"sum({column} == '{ana}')"}
+        | {"mother": "sum(actor == observer.mother)", "other": "sum(actor != observer)"},
+    )
+    assert data.counts.sum() == 4 and all((cue == data.counts).all() for cue in data.cues.values())
+
+
+def test_an_alias_leaves_options_of_the_same_names_apart():
+    log = LOG.assign(who=[1, 2, 3, 3], act=[1, 2, 1, 2], by=[3, 3, 1, 1])
+    data = read(log, aliases={2: 1}, window="all", cues={"x": "sum(act == 1)"})
+    assert data.counts.any(axis=0).all() and (data.cues["x"] == data.counts * [1, 0]).all()
+
+
+def test_a_cue_sees_the_option_after_recode():
+    recode = {"p0": {"choice": "pry"}, "p1": {"choice": "PRY"}, "b": {"choice": "bite"}}
+    coded, cues = LOG.assign(act=["p0", "p1", "b", "p0"]), {"x": "sum(act == 'pry')"}
+    np.testing.assert_array_equal(
+        read(coded, recode=recode, letter_case="ignore", cues=cues).cues["x"], read(cues=cues).cues["x"]
+    )
+    with pytest.raises(ks.InputError, match=r"'PRY' twice.*letter_case"):
+        read(coded, recode=recode)
+
+
+def test_codes_and_marks_that_differ_in_case_are_kept_apart_when_asked():
+    recode = {code: {"choice": code.lower(), "payoff": int(code.isupper())} for code in "sScC"}
+    coded = LOG.assign(act=list("sScC"))
+    assert read(coded, recode=recode, payoff=None, letter_case="keep").payoff.tolist() == [0, 1, 0, 1]
+    assert read(LOG.assign(act=list("xXcX")), missed="x", letter_case="keep").options == ("c", "X")
+    for settings, message in [
+        ({"recode": recode, "payoff": None, "letter_case": "ignore"}, "recode lists 'S' twice"),
+        ({"options": list("scS"), "letter_case": "ignore"}, "options lists 'S' twice"),
+        ({"options": list("sc"), "letter_case": "keep"}, "'S' is not one of the options"),
+    ]:
+        with pytest.raises(ks.InputError, match=message):
+            read(coded, **settings)
+
+
 def test_a_wide_table_takes_attributes():
     columns = {"individual": "who", "choice": "act", "order": "time"}
     ages = pd.DataFrame({"who": ["Bo ", "Ana"], "age": [6, 4]})
@@ -247,6 +301,8 @@ def test_a_wide_table_takes_attributes():
         ("sum(1 / (time - 1))", "no finite value for the data frame, row 1"),
         ("sum(pay == 1 & time)", "own brackets"),
         ("sum(act == 'prey')", "Did you mean 'pry'"),
+        ("sum(act == by)", "ever equals it"),
+        ("sum(act == 1)", "with a number"),
         ("sum(payof)", "Did you mean 'payoff'"),
         ("sum(observer.pay)", "is unclear"),
         ("sum(" + "-" * 900 + "1)", "limit|cannot be read"),

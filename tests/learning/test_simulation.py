@@ -70,6 +70,16 @@ def test_cues_may_name_the_actor_and_the_observer():
     np.testing.assert_array_equal(study.choices.cues["first"], read.cues["first"])
 
 
+@pytest.mark.parametrize(
+    "cue", ["sum(choice == 1)", "sum(choice == '1')", "mean(choice)", "sum(actor.x == observer.x)", "mean(actor.y)"]
+)
+def test_a_simulated_cue_reads_cells_as_a_log_does(cue):
+    attributes = {"x": ["f", "f ", "m"], "y": ["1", "1.0", "2"]}
+    study = ks.simulate(ks.Population(options={1: 1, 2: 1}, rounds=5, attributes=attributes, cues={"c": cue}), seed=1)
+    assert study.choices.cues["c"].any()
+    np.testing.assert_array_equal(study.choices.cues["c"], ks.read_events(study.events, **study.reading).cues["c"])
+
+
 @pytest.mark.parametrize("name", ["payoff", "Experience"])
 def test_a_cue_that_could_not_be_read_back_is_refused(name):
     with pytest.raises(ks.InputError, match=f"The cue 'own': {name} changes within an individual"):
@@ -80,12 +90,15 @@ def test_a_cue_that_could_not_be_read_back_is_refused(name):
     ("settings", "message"),
     [
         ({"cues": {"pay": "payoff"}}, "must be sum"),
+        ({"options": {"a": 1, "A": 0}}, "two spellings of 'a'"),
+        ({"attributes": {"Actor": [1, 2]}}, "another name"),
+        ({"attributes": {"watched1": [1, 2]}}, "another name"),
         ({"individuals": 50_000, "rounds": 2, "network": "wheel"}, "the most neighbours"),
     ],
 )
 def test_a_bad_population_is_refused_before_it_is_simulated(settings, message):
     with pytest.raises(ks.InputError, match=message):
-        ks.Population(options=OPTIONS, **settings)
+        ks.Population(**{"options": OPTIONS} | settings)
 
 
 def test_traits_read_back_when_nobody_is_watched():

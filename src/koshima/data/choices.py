@@ -9,7 +9,7 @@ import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.numbers import GAPS
-from koshima.data.table import NO_LABEL, Labels, Table, folded, label
+from koshima.data.table import NO_LABEL, Labels, Spelling, Table, folded, label
 from koshima.errors import InputError, listing, suggestion
 
 MOST_OPTIONS = 200
@@ -106,18 +106,14 @@ def as_list(names: Name | Sequence[Name] | None) -> list[str]:
 def coded_options(table: Table, column: str, options: Sequence[str], blanks: Sequence[str]) -> Ints:
     """A column's cells as places in `options`. A gap or one of the `blanks` gives NO_LABEL."""
     codes, names = table.labels(column, [gap for gap in (*GAPS, *blanks) if gap not in options])
-    place = {folded(name): at for at, name in enumerate(options)} | {name: at for at, name in enumerate(options)}
-    places = [place.get(name, place.get(folded(name), len(options))) for name in names]
-    coded = np.array([*places, NO_LABEL], np.int64)[codes]
-    table.refuse(
-        column, coded == len(options), f"is not one of the options {listing(options)}. Correct it, or list it."
-    )
+    coded = np.array([*table.spelling.places(names, options), NO_LABEL], np.int64)[codes]
+    unlisted = (coded == NO_LABEL) & (codes != NO_LABEL)
+    table.refuse(column, unlisted, f"is not one of the options {listing(options)}. Correct it, or list it.")
     return coded
 
 
-def check_options(names: Sequence[str], place: str) -> None:
-    if len(set(names)) < len(names):
-        raise InputError(f"options lists an option twice: {listing(names)}.")
+def check_options(names: Sequence[str], place: str, spelling: Spelling) -> None:
+    spelling.check_distinct(names, "options")
     if len(names) < 2:
         raise InputError(
             f"{place}: a choice needs two options or more, but there is "
@@ -132,7 +128,7 @@ def check_options(names: Sequence[str], place: str) -> None:
 
 def read_options(table: Table, column: str, options: Sequence[Name] | None) -> Labels:
     names = tuple(as_list(options)) if options is not None else table.labels(column, GAPS).names
-    check_options(names, f"{table.source}, column {column!r}")
+    check_options(names, f"{table.source}, column {column!r}", table.spelling)
     for name in names if options is None else ():
         if (bare := name.rstrip(".,;:?!*")) != name and bare in names:
             problem = f"looks like a slip for {bare!r}. Correct it, or if both are options, list them all in options."
@@ -140,10 +136,10 @@ def read_options(table: Table, column: str, options: Sequence[Name] | None) -> L
     return Labels(coded_options(table, column, names, ()), names)
 
 
-def is_among(labels: Labels, marks: Iterable[Name], of_gaps: bool) -> Flags:
-    """Which rows hold one of the marks, in any letter case."""
-    wanted = set(map(folded, marks))
-    return np.asarray(np.array([*(folded(name) in wanted for name in labels.names), of_gaps])[labels.codes])
+def is_among(labels: Labels, marks: Iterable[Name], spelling: Spelling, of_gaps: bool) -> Flags:
+    """Which rows hold one of the marks."""
+    is_mark = np.array(spelling.places(labels.names, map(label, marks))) != NO_LABEL
+    return np.asarray(np.append(is_mark, of_gaps)[labels.codes])
 
 
 def check_size(rows: int, options: int, social_columns: int) -> None:

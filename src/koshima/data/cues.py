@@ -11,20 +11,17 @@ import pandas as pd
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.attributes import Attributes
 from koshima.data.audience import Pairs
-from koshima.data.expressions import ROLES, Cue, Value, parse_cue
+from koshima.data.cue_values import Value, column_values, equal
+from koshima.data.expressions import ROLES, Cue, parse_cue
 from koshima.data.log import Events
-from koshima.data.numbers import GAPS
 from koshima.data.relations import Relation
+from koshima.data.roster import Roster
 from koshima.data.sightings import Sightings
 from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, Table, folded
 from koshima.errors import InputError, SettingError, prefixed, shortened, suggestion
 
 COUNT = "count"
 _PAIRS_AT_ONCE = 250_000  # bounds the memory that an expression takes
-
-
-def _column(table: Table, name: str) -> Value:
-    return table.numbers_with_gaps(name) if table.is_numeric(name) else table.labels(name, GAPS)
 
 
 def _taken_with_gaps(value: Value, rows: Ints) -> Value:
@@ -41,10 +38,10 @@ class Facts:
     table: Table
     events: Events
     payoff: Floats | None  # None if the log's own column of that name is meant
-    names: tuple[str, ...]
+    understood: Mapping[str, Labels]  # by folded name: the columns of individuals and choices, as they were read
+    roster: Roster
     attributes: Attributes | None = None
     relations: Mapping[str, Relation] = field(default_factory=dict)
-    options: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column; a cue may name an unchosen one
     _read: dict[tuple[str | None, str], Value] = field(default_factory=dict)
 
     def value(self, pairs: Pairs, role: str | None, name: str) -> Value:
@@ -56,7 +53,7 @@ class Facts:
                 if folded(known) == folded(name):
                     return relation.between(pairs.observer, actor)
             if folded(name) in ROLES and not self.table.has(name):
-                return Labels(actor if folded(name) == "actor" else pairs.observer, self.names)
+                return Labels(actor if folded(name) == "actor" else pairs.observer, self.roster.names)
         if (role, name) not in self._read:
             self._read[role, name] = self._of_observers(name) if role == "observer" else self._of_events(role, name)
         return self._read[role, name].take(pairs.observer if role == "observer" else pairs.event)
@@ -64,21 +61,16 @@ class Facts:
     def _attribute(self, name: str) -> Value | None:
         if self.attributes is None or not self.attributes.table.has(name):
             return None
-        return _taken_with_gaps(_column(self.attributes.table, name), self.attributes.row)
-
-    def _with_options(self, name: str, column: Value) -> Value:
-        if not isinstance(column, Labels):
-            return column
-        chosen = set(map(folded, column.names))
-        unchosen = [option for option in self.options.get(folded(name), ()) if folded(option) not in chosen]
-        return Labels(column.codes, (*column.names, *unchosen))
+        return _taken_with_gaps(column_values(self.attributes.table, name), self.attributes.row)
 
     def _of_events(self, role: str | None, name: str) -> Value:
         attribute = self._attribute(name)
         if role and attribute is not None:
             return attribute.take(self.events.actor)
+        if folded(name) in self.understood:
+            return self.understood[folded(name)]
         if self.table.has(name):
-            return self._with_options(name, _column(self.table, name))
+            return column_values(self.table, name)
         if attribute is not None:
             raise InputError(f"say whose {name} is meant: actor.{name} or observer.{name}.")
         known = [*self.table.header, *(self.attributes.table.header if self.attributes else ()), *self.relations]
@@ -88,7 +80,7 @@ class Facts:
     def _of_observers(self, name: str) -> Value:
         if (attribute := self._attribute(name)) is not None:
             return attribute
-        column, own_row = self._of_events("observer", name), np.full(len(self.names), NO_LABEL, np.int64)
+        column, own_row = self._of_events("observer", name), np.full(len(self.roster), NO_LABEL, np.int64)
         own_row[self.events.actor] = np.arange(len(self.table))
         codes = column.codes if isinstance(column, Labels) else pd.factorize(column)[0]
         changing = codes != codes[own_row[self.events.actor]]
@@ -112,10 +104,10 @@ def parse_cues(texts: Mapping[str, str]) -> dict[str, Cue]:
 
 def _values(cue: Cue, facts: Facts, pairs: Pairs) -> tuple[Floats, Flags]:
     """The value for each pair, and whether it has one: an actor who was kept without attributes may not."""
-    values = np.empty(len(pairs.event))
+    values, same = np.empty(len(pairs.event)), functools.partial(equal, facts.table.spelling, facts.roster.meant)
     for start in range(0, len(values) or 1, _PAIRS_AT_ONCE):
-        part = slice(start, start + _PAIRS_AT_ONCE)
-        values[part] = cue.evaluate(functools.partial(facts.value, Pairs(pairs.event[part], pairs.observer[part])))
+        part = Pairs(*(each[start : start + _PAIRS_AT_ONCE] for each in pairs))
+        values[start : start + _PAIRS_AT_ONCE] = cue.evaluate(functools.partial(facts.value, part), same)
     known = np.abs(values) <= LARGEST_NUMBER
     faulty = np.flatnonzero(~known)
     if facts.attributes:
@@ -123,11 +115,11 @@ def _values(cue: Cue, facts: Facts, pairs: Pairs) -> tuple[Floats, Flags]:
         excused = lacking(facts.events.actor[pairs.event[faulty]]) | lacking(pairs.observer[faulty])
         faulty = faulty[~(excused & np.isnan(values[faulty]))]
     if len(faulty):
-        event, observer = pairs.event[faulty[0]], facts.names[pairs.observer[faulty[0]]]
+        event, observer = pairs.event[faulty[0]], facts.roster.names[pairs.observer[faulty[0]]]
         raise InputError(
             f"it has no finite value for {facts.table.place(event)}, where {observer!r} saw "
-            f"{facts.names[facts.events.actor[event]]!r}. Look for a gap in the columns and attributes that it uses, "
-            "a name that a relation lacks, or a division by 0."
+            f"{facts.roster.names[facts.events.actor[event]]!r}. Look for a gap in the columns and attributes that it "
+            "uses, a name that a relation lacks, or a division by 0."
         )
     return np.where(known, values, 0.0), known
 

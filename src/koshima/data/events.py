@@ -9,6 +9,7 @@ from koshima.arrays import Flags, Ints
 from koshima.data.attributes import Attributes, attributes_of
 from koshima.data.audience import EVERYONE, group_members, named_watchers, network_watchers, those_present
 from koshima.data.choices import Choices, Name, as_list, check_size
+from koshima.data.cue_values import Options
 from koshima.data.cues import Facts, build_cues, parse_cues
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
@@ -125,8 +126,8 @@ def read_events(
         pairs, remarks = named_watchers(table, as_list(audience), roster, separator)
     seen = Sightings(events, pairs, memory, len(option_names))
     paid = None if payoff is None and not recode and table.has("payoff") else payoffs
-    facts = Facts(table, events, paid, roster.names, traits, ties, {} if recode else {folded(choice): option_names})
-    counts, built = build_cues(facts, seen, parsed_cues)
+    understood = {folded(individual): Labels(actor, roster.names), folded(choice): Options(option, option_names)}
+    counts, built = build_cues(Facts(table, events, paid, understood, roster, traits, ties), seen, parsed_cues)
     remarks += ["Nobody saw anything before any choice. Check the audience and the window."] * (not counts.any())
 
     rows = events.choice_rows

@@ -1,4 +1,4 @@
-"""The language of cues: sum(…) or mean(…) of arithmetic on whole arrays. NaN marks a gap, and spreads."""
+"""The language of cues: sum(…) or mean(…) of arithmetic on whole arrays."""
 
 import ast
 import functools
@@ -12,60 +12,22 @@ import numpy as np
 from simpleeval import SimpleEval
 
 from koshima.arrays import Floats
-from koshima.data.table import NO_LABEL, Labels, folded
+from koshima.data.cue_values import Value, as_numbers, numeric
 from koshima.errors import InputError, shortened, suggestion
 
 MOST_CHARACTERS, MOST_NODES = 1000, 200
 ROLES = ("actor", "observer")
 
-Value = Floats | Labels
 Lookup = Callable[[str | None, str], Value]  # from a role, if there is one, and a name
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, str | Labels):
-        example = value if isinstance(value, str) else next(iter(value.names), "")
-        raise InputError(
-            f"text such as {shortened(example)!r} is not a number. Compare it with == or !=, and put each "
-            "comparison in brackets."
-        )
-    return value
-
-
-def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
-    def apply(*values: Any) -> Any:
-        gaps = functools.reduce(np.logical_or, (np.isnan(_number(value)) for value in values))
-        return np.where(gaps, np.nan, function(*values))
-
-    return apply
-
-
-def _places(names: tuple[str, ...], among: tuple[str, ...]) -> list[int]:
-    """Letter case counts only where both spellings are in use. A name with no match gets a place past the end."""
-    exact, spelt = {name: at for at, name in enumerate(among)}, set(names)
-    loose = {folded(name): at for name, at in exact.items() if name not in spelt}
-    return [exact.get(name, loose.get(folded(name), len(among))) for name in names]
-
-
-def _equal(left: Any, right: Any) -> Any:
-    if isinstance(left, str):
-        left, right = right, left
-    if not isinstance(left, Labels) or not isinstance(right, str | Labels):
-        return _numeric(np.equal)(left, right)
-    if isinstance(right, str):
-        if folded(right) not in map(folded, left.names):
-            raise InputError(f"no cell holds {shortened(right)!r}. {suggestion(right, left.names)}")
-        right = Labels(np.zeros(1, np.int64), (right,))
-    places = np.array([*_places(right.names, left.names), np.nan])
-    return _numeric(np.equal)(np.where(left.codes == NO_LABEL, np.nan, left.codes), places[right.codes])
-
-
 def _where(test: Any, then: Any, otherwise: Any) -> Any:
-    return np.where(np.isnan(_number(test)), np.nan, np.where(test != 0, _number(then), _number(otherwise)))
+    test = as_numbers(test)
+    return np.where(np.isnan(test), np.nan, np.where(test != 0, as_numbers(then), as_numbers(otherwise)))
 
 
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
-    node: _numeric(function)
+    node: numeric(function)
     for nodes, function in (
         ([ast.Add], np.add),
         ([ast.Sub], np.subtract),
@@ -83,17 +45,17 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
         ([ast.Invert, ast.Not], np.logical_not),
     )
     for node in nodes
-} | {ast.Eq: _equal, ast.NotEq: lambda left, right: 1 - _equal(left, right)}
+}
 _FUNCTIONS: dict[str, tuple[int, Callable[..., Any]]] = {
-    "abs": (1, _numeric(np.abs)),
-    "exp": (1, _numeric(np.exp)),
-    "log": (1, _numeric(np.log)),
-    "sqrt": (1, _numeric(np.sqrt)),
-    "min": (2, _numeric(np.minimum)),
-    "max": (2, _numeric(np.maximum)),
+    "abs": (1, numeric(np.abs)),
+    "exp": (1, numeric(np.exp)),
+    "log": (1, numeric(np.log)),
+    "sqrt": (1, numeric(np.sqrt)),
+    "min": (2, numeric(np.minimum)),
+    "max": (2, numeric(np.maximum)),
     "where": (3, _where),
 }
-_STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Name, ast.Load)
+_STRUCTURE = (ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare, ast.Eq, ast.NotEq, ast.Name, ast.Load)
 
 
 def _check(node: ast.AST) -> None:
@@ -123,8 +85,9 @@ class Cue:
     body: ast.expr
     quoted: dict[str, str]  # the names that stood in backticks, by their stand-ins
 
-    def evaluate(self, lookup: Lookup) -> Floats:
-        evaluator = SimpleEval(_OPERATORS, {name: function for name, (_, function) in _FUNCTIONS.items()}, {})
+    def evaluate(self, lookup: Lookup, equal: Callable[[Any, Any], Any]) -> Floats:
+        operators = _OPERATORS | {ast.Eq: equal, ast.NotEq: lambda left, right: 1 - equal(left, right)}
+        evaluator = SimpleEval(operators, {name: function for name, (_, function) in _FUNCTIONS.items()}, {})
         inner = evaluator._eval
 
         def named(role: str | None, name: str) -> Any:
@@ -138,7 +101,7 @@ class Cue:
             ast.BoolOp: lambda node: functools.reduce(_OPERATORS[type(node.op)], map(inner, node.values)),
         }
         with np.errstate(all="ignore"):
-            return np.asarray(_number(evaluator.eval("", self.body)), float)
+            return np.asarray(as_numbers(evaluator.eval("", self.body)), float)
 
 
 def parse_cue(text: str) -> Cue:

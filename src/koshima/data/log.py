@@ -1,5 +1,6 @@
 """The events of a log: who did what, when, and for what payoff."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,9 +86,9 @@ def visible_events(
 ) -> tuple[Table, list[str]]:
     """The rows that show an option, and notes on the rest."""
     codes = table.labels(choice, ())
-    is_listed = is_among(codes, recode or (), of_gaps=False)
+    is_listed = is_among(codes, recode or (), table.spelling, of_gaps=False)
     is_gap = np.array([*(name in GAPS and name not in options for name in codes.names), True])[codes.codes]
-    no_option = (is_gap | is_among(codes, missed, of_gaps=True)) & ~is_listed
+    no_option = (is_gap | is_among(codes, missed, table.spelling, of_gaps=True)) & ~is_listed
     other = ~no_option & ~is_listed & bool(recode)
     notes = [f"{no_option.sum():,} events with no visible option were left out."] * bool(no_option.any())
     if other.any():
@@ -112,19 +113,24 @@ def read_outcomes(
     paying = ["payoff" in meaning for meaning in recode.values()]
     if any(paying) and (payoff or not all(paying)):
         raise InputError("Give a payoff for every code in recode, or for none and name the payoff column.")
-    meanings = {folded(code): meaning for code, meaning in recode.items()}
-    chosen = {label(meaning["choice"]) for meaning in recode.values()}
-    names = tuple(sorted(chosen, key=natural_order) if options is None else map(label, options))
-    for name in chosen - set(names):
+    spelling, listed, meanings = table.spelling, list(map(label, recode)), list(recode.values())
+    spelling.check_distinct(listed, "recode")
+    chosen = [label(meaning["choice"]) for meaning in meanings]
+    if options is None:
+        names = tuple({spelling.name_key(name): name for name in sorted(chosen, key=natural_order)}.values())
+    else:
+        names = tuple(map(label, options))
+    if spelling.letter_case is None:
+        spelling.check_distinct(dict.fromkeys(chosen), "recode, among its choices,")
+    option = np.array(spelling.places(chosen, names), np.int64)
+    for name in itertools.compress(chosen, option == NO_LABEL):
         raise InputError(f"recode gives the choice {name!r}, which is not in options. {suggestion(name, names)}")
-    check_options(names, f"{table.source}, column {choice!r}, after recode")
+    check_options(names, f"{table.source}, column {choice!r}, after recode", spelling)
     codes = table.labels(choice, ())
-    found = [meanings[folded(name)] for name in codes.names]
+    entry = np.array(spelling.places(codes.names, listed))[codes.codes]
     if any(paying):
-        payoffs = np.array([convert("A payoff in recode", each["payoff"], float) for each in found])[codes.codes]
-    return Labels(
-        np.array([names.index(label(each["choice"])) for each in found], np.int64)[codes.codes], names
-    ), payoffs
+        payoffs = np.array([convert("A payoff in recode", each["payoff"], float) for each in meanings])[entry]
+    return Labels(option[entry], names), payoffs
 
 
 def read_flags(table: Table, column: str) -> Flags:

@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -57,7 +57,7 @@ class Labels(NamedTuple):
     names: tuple[str, ...]
 
     def take(self, rows: Ints) -> "Labels":
-        return Labels(self.codes[rows], self.names)
+        return self._replace(codes=self.codes[rows])
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,19 @@ class Spelling:
     def name_key(self) -> Callable[[str], str]:
         """Equal for two spellings that may be one name."""
         return str if self.letter_case == "keep" else str.casefold
+
+    def places(self, names: Iterable[str], among: Iterable[str]) -> list[int]:
+        """Where each name is among some that the user listed, or NO_LABEL."""
+        place = {self.name_key(name): at for at, name in enumerate(among)}
+        return [place.get(self.name_key(name), NO_LABEL) for name in names]
+
+    def check_distinct(self, names: Iterable[str], setting: str) -> None:
+        earlier: dict[str, str] = {}
+        for name in names:
+            if (first := earlier.get(self.name_key(name))) is not None:
+                remedy = "" if first == name else f' It is also {first!r}. If they differ, set letter_case = "keep".'
+                raise InputError(f"{setting} lists {name!r} twice.{remedy}")
+            earlier[self.name_key(name)] = name
 
     @property
     def of_side_tables(self) -> "Spelling":

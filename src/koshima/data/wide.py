@@ -98,7 +98,8 @@ def _without_missed(table: Table, choice: str, missed: Sequence[str]) -> tuple[T
     if not missed:
         return table, ()
     # A data frame holds both "" and "NA" as a gap.
-    made = ~is_among(table.labels(choice, ()), missed, of_gaps=bool({"", "na"} & set(map(folded, missed))))
+    of_gaps = bool({"", "na"} & set(map(folded, missed)))
+    made = ~is_among(table.labels(choice, ()), missed, table.spelling, of_gaps)
     if not made.any():
         raise InputError(f"{table.source}, column {choice!r}: every trial is missed. Check the setting missed.")
     return table.take(made), (f"{(~made).sum():,} missed trials were skipped.",)

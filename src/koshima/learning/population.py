@@ -1,5 +1,7 @@
 """A population of learners, and the study that is made of it."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +12,7 @@ import pandas as pd
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import MOST_OPTIONS, Name, check_size
 from koshima.data.cues import parse_cues
+from koshima.data.expressions import ROLES
 from koshima.data.table import folded, label
 from koshima.errors import SettingError, suggestion
 from koshima.learning.distributions import parse_distribution
@@ -43,9 +46,9 @@ class Population:
     turnover: float = 0.0
 
     def __post_init__(self) -> None:
-        check_range(
-            "The number of options", len(set(map(folded, self.options))), max(2, len(self.options)), MOST_OPTIONS
-        )
+        check_range("The number of options", len(self.options), 2, MOST_OPTIONS)
+        if repeated := [name for name, count in Counter(map(folded, self.options)).items() if count > 1]:
+            raise SettingError(f"options has two spellings of {repeated[0]!r}. Give each option a name of its own.")
         for name in ("individuals", "rounds", "groups", "window"):
             check_range(name, getattr(self, name), 1, MOST_CHOICES)
         check_range("watched", self.watched, 0, MOST_SIGHTINGS)
@@ -72,9 +75,9 @@ class Population:
             most = int(np.diff(neighbours(self.network, size)[0]).max())
             check_range("Choices × the most neighbours", choices * most, 0, MOST_POSSIBLE_SIGHTINGS)
         parse_cues(self.cues)
-        if taken := set(map(folded, self.attributes)) & set(LOG_COLUMNS):
-            raise SettingError(f"The log has its own column {min(taken)!r}. Give the attribute another name.")
         for name, given in self.attributes.items():
+            if folded(name) in (*LOG_COLUMNS, *ROLES) or re.fullmatch(r"watched\d+(_.*)?", folded(name)):
+                raise SettingError(f"The log has its own {name!r}. Give the attribute another name.")
             if isinstance(given, str):
                 parse_distribution(given, f"attributes.{name}")
             else:

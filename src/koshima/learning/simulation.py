@@ -86,13 +86,6 @@ def _learners_of(
     return rule, hierarchy, divisors, draw
 
 
-def _fact(column: pd.Series) -> Floats | Labels:
-    if column.dtype.kind in "biuf":
-        return column.to_numpy(float)
-    codes, distinct = pd.factorize(column)
-    return Labels(codes, tuple(map(str, distinct)))
-
-
 def _watched_columns(choices: Choices) -> dict[str, Any]:
     if choices.demonstrators is None:
         return {}
@@ -132,8 +125,9 @@ def simulate(
 
     choice, payoff = np.full(who.shape, NO_LABEL), np.zeros(who.shape)
     choice[:, population.individuals :] = population.tutored
-    facts = {"actor": _fact(log[name])} | {str(column): _fact(log[column]) for column in log}
-    watchers = Watchers(population, facts | {"payoff": payoff.ravel(), "choice": Labels(choice.ravel(), empty.options)})
+    actor = Labels(who.ravel(), tuple(people["individual"]))
+    facts = {"actor": actor, name: actor, "choice": Labels(choice.ravel(), empty.options)}
+    watchers = Watchers(population, frame_table(log, "the simulation", Spelling()), facts | {"payoff": payoff.ravel()})
     # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
     is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)
     can_conform = watchers.most * population.window > 2 or is_stated

@@ -1,5 +1,6 @@
 """What the learners of a simulation have seen."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,19 +8,20 @@ import numpy as np
 
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import Demonstrators
+from koshima.data.cue_values import Value, column_values, equal
 from koshima.data.cues import naming_cue, parse_cues
-from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, folded
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, Table, folded
 from koshima.data.window_sums import sliding_sums
 from koshima.errors import InputError, suggestion
 from koshima.learning.population import CHANGING_COLUMNS, NOBODY, Population
 
 
 class Watchers:
-    """`facts` holds the columns of the log, which has a row for each round and place. They fill as the rounds pass."""
+    """The `log` has a row for each round and place. `facts` holds more columns, which fill as the rounds pass."""
 
-    def __init__(self, population: Population, facts: Mapping[str, Floats | Labels]) -> None:
+    def __init__(self, population: Population, log: Table, facts: Mapping[str, Value]) -> None:
         self._population, self._cues, self.visible = population, parse_cues(population.cues), population.visible()
-        self._names, self._facts = list(facts), {folded(name): values for name, values in facts.items()}
+        self._log, self._facts = log, {folded(name): values for name, values in facts.items()}
         self._places = population.individuals + len(population.tutored)
         self.most = min(population.watched, self.visible.shape[1])
         # Each is by [round, learner, sighting], after a round 0 in which nothing is seen.
@@ -42,11 +44,13 @@ class Watchers:
 
         def lookup(role: str | None, name: str) -> Any:
             key = folded(name)
-            if role is None and key == "observer" and key not in self._facts:
+            if role is None and key == "observer" and not self._log.has(key):
                 role, key = "observer", "actor"
             if key not in self._facts:
-                hint = suggestion(name, self._names)
-                raise InputError(f"{name!r} is not a column of the simulation. {hint}")
+                if not self._log.has(key):
+                    hint = suggestion(name, dict.fromkeys([*self._log.header, *self._facts]))
+                    raise InputError(f"{name!r} is not a column of the simulation. {hint}")
+                self._facts[key] = column_values(self._log, name)
             if role == "observer" and key in CHANGING_COLUMNS:
                 raise InputError(f"{name} changes within an individual, so observer.{name} is unclear. Use another.")
             rows = (rounds.start + round_) * self._places + learner if role == "observer" else event
@@ -55,7 +59,9 @@ class Watchers:
         self._choice[1:][rounds][seen] = choice[event]
         for name, cue in self._cues.items():
             with naming_cue(name):
-                self._values[name][1:][rounds][seen] = cue.evaluate(lookup)
+                self._values[name][1:][rounds][seen] = cue.evaluate(
+                    lookup, functools.partial(equal, self._log.spelling, str)
+                )
         for name, values in self._traits.items():
             if isinstance(trait := lookup(None, name), Labels):
                 raise InputError(f"The trait {name!r} must be a number.")
@@ -67,7 +73,7 @@ class Watchers:
                 with naming_cue(name):
                     raise InputError(
                         f"it is not a finite number in round {rounds.start + faulty.argmax() + 1}. "
-                        "Look for a division by 0, or a logarithm of 0."
+                        "Look for a division by 0, a logarithm of 0, or a value such as NA that reads as a gap."
                     )
 
     def recall(self, rounds: slice, lived: Ints) -> dict[str, Any]:
