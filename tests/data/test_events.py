@@ -236,14 +236,23 @@ def test_a_mother_in_another_case_is_someone_else_if_case_is_kept():
 
 
 @pytest.mark.parametrize("column", ["who", "actor"])
-@pytest.mark.parametrize(("ana", "slip", "bo"), [("Ana", "Anna", "Bo"), (1, 11, 2), ("007", "070", "008")])
+@pytest.mark.parametrize(
+    ("ana", "slip", "bo"),
+    [
+        ("Ana", "Anna", "Bo"),
+        (1, 11, 2),
+        ("007", "070", "008"),
+        ("1E2", "12", "A7"),
+        ("98200012345678901", "1.10", "1.1"),
+    ],
+)
 def test_aliases_and_numbered_names_reach_every_cue(column, ana, slip, bo):
     data = read(
         LOG.assign(who=[ana, slip, bo, bo], by=[bo, bo, ana, ana]).rename(columns={"who": column}),
         individual=column,
         window="all",
         aliases={slip: ana},
-        attributes=pd.DataFrame({column: [ana, bo], "mother": [bo, slip if slip != "070" else ana]}),
+        attributes=pd.DataFrame({column: [ana, bo], "mother": [bo, slip]}),
         cues={"named": f"sum(actor == '{ana}')", "own": f"sum({column} == '{ana}')"}
         | {"mother": "sum(actor == observer.mother)", "other": "sum(actor != observer)"},
     )
@@ -254,6 +263,31 @@ def test_an_alias_leaves_options_of_the_same_names_apart():
     log = LOG.assign(who=[1, 2, 3, 3], act=[1, 2, 1, 2], by=[3, 3, 1, 1])
     data = read(log, aliases={2: 1}, window="all", cues={"x": "sum(act == 1)"})
     assert data.counts.any(axis=0).all() and (data.cues["x"] == data.counts * [1, 0]).all()
+
+
+@pytest.mark.parametrize("cells", [("+1", "-1"), ("1", "0,5"), ("TRUE", "FALSE"), (True, False)])
+def test_options_are_numbers_as_any_cell_is(cells):
+    log = LOG.assign(act=cells * 2, good=cells * 2)
+    data = read(log, window="all", cues={"same": "sum(act == good)", "own": "sum(act)", "other": "sum(good)"})
+    assert (data.cues["same"] == data.counts).all() and (data.cues["own"] == data.cues["other"]).all()
+    assert data.cues["own"].any()
+
+
+def test_a_column_of_mostly_numbers_can_be_compared_as_text():
+    assert read(LOG.assign(site=["1", "north", "2", "3"]), cues={"x": "sum(site == 'north')"}).cues["x"].sum() == 1
+
+
+def test_renaming_options_leaves_the_column_of_payoffs_alone():
+    log, settings = LOG.assign(payoff=[2, 3, 4, 5]), {"payoff": None, "cues": {"x": "sum(payoff)"}}
+    recode = {"bite": {"choice": "a"}, "pry": {"choice": "b"}}
+    assert read(log, recode=recode, **settings).cues["x"].sum() == read(log, **settings).cues["x"].sum() == 5
+
+
+def test_marks_match_as_other_names_do():
+    assert len(read(pd.concat([LOG, LOG[:2].assign(act=["N/A", "n/a"])]))) == 4
+    watched = {"demonstrators": {"choice": "m{d}", "absent": "none"}, "letter_case": "ignore"}
+    data = read(LOG.assign(m1=["pry", "none", "NONE", "Bite"]), **watched)
+    assert data.demonstrators.choice.ravel().tolist() == [1, -1, -1, 0]
 
 
 def test_a_cue_sees_the_option_after_recode():
@@ -280,6 +314,12 @@ def test_codes_and_marks_that_differ_in_case_are_kept_apart_when_asked():
             read(coded, **settings)
 
 
+def test_options_that_differ_in_case_need_a_column_each():
+    table = LOG.assign(act=list("aAaA"), seen_a=1)
+    with pytest.raises(ks.InputError, match="needs a column 'seen_A'"):
+        ks.read_choices(table, individual="who", choice="act", order="time", counts="seen_{k}", letter_case="keep")
+
+
 def test_a_wide_table_takes_attributes():
     columns = {"individual": "who", "choice": "act", "order": "time"}
     ages = pd.DataFrame({"who": ["Bo ", "Ana"], "age": [6, 4]})
@@ -301,8 +341,10 @@ def test_a_wide_table_takes_attributes():
         ("sum(1 / (time - 1))", "no finite value for the data frame, row 1"),
         ("sum(pay == 1 & time)", "own brackets"),
         ("sum(act == 'prey')", "Did you mean 'pry'"),
-        ("sum(act == by)", "ever equals it"),
-        ("sum(act == 1)", "with a number"),
+        ("sum(act == by)", "never holds"),
+        ("sum(act == 1)", "never holds"),
+        ("sum(act == time + 1)", "not a number"),
+        ("sum(time == '5')", "never holds"),
         ("sum(payof)", "Did you mean 'payoff'"),
         ("sum(observer.pay)", "is unclear"),
         ("sum(" + "-" * 900 + "1)", "limit|cannot be read"),
@@ -316,6 +358,18 @@ def test_bad_cues(text, message):
 @pytest.mark.parametrize(
     ("log", "changes", "message"),
     [
+        (LOG.assign(who=["Ana", "Ana?", "Bo", "Bo"]), {}, "row 2.*slip for 'Ana'"),
+        (LOG.assign(time=45_000 + LOG.time / 24), {"window": "20min"}, "numbers of days"),
+        (LOG.assign(observer="Jo"), {"cues": {"x": "sum(observer == 'Bo')"}}, "its own column 'observer'"),
+        (LOG.assign(site=list("ACAC")), {"aliases": {"C": "A"}, "cues": {"x": "sum(site == 'A')"}}, "only if they"),
+        (LOG, {"aliases": {"An": "Anna", "Anna": "Ana"}}, "its final name"),
+        (LOG, {"options": ["pry", "bite", "x"], "missed": "X"}, "also an option"),
+        (LOG, {"recode": {"pry": {"choice": ""}, "bite": {"choice": "b"}}}, "no name"),
+        (
+            LOG,
+            {"relations": {"time": pd.DataFrame({"actor": ["Ana"], "observer": ["Bo"]})}, "cues": {"x": "sum(time)"}},
+            "both a relation and a column",
+        ),
         (LOG, {"window": "soon"}, "window cannot be"),
         (LOG, {"window": "-5min"}, "window cannot be"),
         (LOG, {"window": 0}, "window cannot be"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
 from koshima.data.numbers import GAPS
-from koshima.data.table import NO_LABEL, Labels, Spelling, Table, folded, label
+from koshima.data.table import NO_LABEL, Labels, Spelling, Table, label
 from koshima.errors import InputError, listing, suggestion
 
 MOST_OPTIONS = 200
@@ -70,9 +70,8 @@ class Choices:
         return self.table.numbers(name)
 
     def option_code(self, name: Name, setting: str) -> int:
-        for key in (label, folded):
-            if key(name) in map(key, self.options):
-                return list(map(key, self.options)).index(key(name))
+        if (code := self.table.spelling.places([label(name)], self.options)[0]) != NO_LABEL:
+            return code
         raise InputError(f"{setting} names {name!r}, which is not an option. {suggestion(label(name), self.options)}")
 
     def social_information(self, rows: Ints | Flags) -> dict[str, Any]:
@@ -105,15 +104,17 @@ def as_list(names: Name | Sequence[Name] | None) -> list[str]:
 
 def coded_options(table: Table, column: str, options: Sequence[str], blanks: Sequence[str]) -> Ints:
     """A column's cells as places in `options`. A gap or one of the `blanks` gives NO_LABEL."""
-    codes, names = table.labels(column, [gap for gap in (*GAPS, *blanks) if gap not in options])
+    labels = codes, names = table.labels(column, [gap for gap in GAPS if gap not in options])
     coded = np.array([*table.spelling.places(names, options), NO_LABEL], np.int64)[codes]
-    unlisted = (coded == NO_LABEL) & (codes != NO_LABEL)
+    unlisted = (coded == NO_LABEL) & ~is_among(labels, blanks, table.spelling, of_gaps=True)
     table.refuse(column, unlisted, f"is not one of the options {listing(options)}. Correct it, or list it.")
     return coded
 
 
 def check_options(names: Sequence[str], place: str, spelling: Spelling) -> None:
     spelling.check_distinct(names, "options")
+    if "" in names:
+        raise InputError(f"{place}: an option has no name. Name it, or list the empty cell in missed.")
     if len(names) < 2:
         raise InputError(
             f"{place}: a choice needs two options or more, but there is "
@@ -129,11 +130,10 @@ def check_options(names: Sequence[str], place: str, spelling: Spelling) -> None:
 def read_options(table: Table, column: str, options: Sequence[Name] | None) -> Labels:
     names = tuple(as_list(options)) if options is not None else table.labels(column, GAPS).names
     check_options(names, f"{table.source}, column {column!r}", table.spelling)
-    for name in names if options is None else ():
-        if (bare := name.rstrip(".,;:?!*")) != name and bare in names:
-            problem = f"looks like a slip for {bare!r}. Correct it, or if both are options, list them all in options."
-            table.refuse(column, (table.texts(column).map(label) == name).to_numpy(), problem)
-    return Labels(coded_options(table, column, names, ()), names)
+    chosen = Labels(coded_options(table, column, names, ()), names)
+    if options is None:
+        table.refuse_slips(column, chosen, "if both are options, list them all in options")
+    return chosen
 
 
 def is_among(labels: Labels, marks: Iterable[Name], spelling: Spelling, of_gaps: bool) -> Flags:

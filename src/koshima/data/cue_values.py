@@ -1,41 +1,72 @@
-"""The numbers and the text that a cue works on, and when two of them are equal. NaN marks a gap, and spreads."""
+"""What a cue works on: cells, which are read as numbers or as text as their use asks. NaN marks a gap, and spreads."""
 
 import functools
-import re
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from koshima.arrays import Floats
+from koshima.arrays import Floats, Ints
+from koshima.data.frames import frame_table
 from koshima.data.numbers import GAPS
-from koshima.data.table import Labels, Spelling, Table, label
+from koshima.data.table import NO_LABEL, Labels, Spelling, Table, label
 from koshima.errors import InputError, listing, shortened, suggestion
 
-Value = Floats | Labels
 
-_is_number = re.compile(r"-?[0-9]+(\.[0-9]+)?").fullmatch
+@dataclass(frozen=True)
+class Column:
+    """Each array has one more row, a gap, which is the one that NO_LABEL takes."""
+
+    table: Table
+    name: str
+    gaps: Sequence[str] = GAPS
+    holds_individuals: bool = False
+
+    @functools.cached_property
+    def is_numeric(self) -> bool:
+        return self.table.is_numeric(self.name)
+
+    @functools.cached_property
+    def numbers(self) -> Floats:
+        return np.append(self.table.numbers_with_gaps(self.name), np.nan)
+
+    @functools.cached_property
+    def labels(self) -> Labels:
+        codes, names = self.table.labels(self.name, self.gaps)
+        return Labels(np.append(codes, NO_LABEL), names)
 
 
-class Options(Labels):
-    """Chosen options. Aliases, which are for individuals, leave them alone."""
+class Cells(NamedTuple):
+    column: Column
+    rows: Ints
+
+    def take(self, rows: Ints) -> "Cells":
+        return Cells(self.column, self.rows[rows])
 
 
-def column_values(table: Table, name: str) -> Value:
-    return table.numbers_with_gaps(name) if table.is_numeric(name) else table.labels(name, GAPS)
+Value = Floats | Cells
+
+
+def whole_column(table: Table, name: str) -> Cells:
+    return Cells(Column(table, name), np.arange(len(table)))
+
+
+def named_cells(name: str, labels: Labels, spelling: Spelling, holds_individuals: bool = False) -> Cells:
+    """Individuals or options as they were understood, with those that no row names."""
+    table = frame_table(pd.DataFrame({name: labels.names}), f"the names in {name!r}", spelling)
+    return Cells(Column(table, name, (), holds_individuals), labels.codes)
 
 
 def as_numbers(value: Any) -> Any:
-    """Names that are all numbers, such as the options 0, 10 and 20, can serve as numbers."""
-    if not isinstance(value, str | Labels):
+    if not isinstance(value, str | Cells):
         return value
-    if isinstance(value, Labels) and all(map(_is_number, value.names)):
-        return np.array([*map(float, value.names), np.nan])[value.codes]
-    example = value if isinstance(value, str) else next(name for name in value.names if not _is_number(name))
+    if isinstance(value, Cells) and value.column.is_numeric:
+        return value.column.numbers[value.rows]
     raise InputError(
-        f"text such as {shortened(example)!r} is not a number. Compare it with == or !=, and put each "
-        "comparison in brackets."
+        f"text such as {shortened(next(iter(_as_labels(value).names), ''))!r} is not a number. Compare it with other "
+        "text by == or !=, and put each comparison in brackets."
     )
 
 
@@ -48,32 +79,38 @@ def numeric(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _as_labels(value: Any) -> Labels:
-    if isinstance(value, Labels):
-        return value
-    codes, distinct = pd.factorize(np.atleast_1d(value))
-    return Labels(codes.astype(np.int64), tuple(map(label, distinct)))
+    if isinstance(value, Cells):
+        return value.column.labels.take(value.rows)
+    return Labels(np.zeros(1, np.int64), (label(value),))
 
 
-def equal(spelling: Spelling, meant: Callable[[str], str], left: Any, right: Any) -> Any:
-    """`meant` applies the aliases. A comparison of text that could never be true is a slip, and is refused."""
-    texts = [_as_labels(side) for side in (left, right) if isinstance(side, str | Labels)]
-    if not texts:
+def _is_individual(value: Any) -> bool:
+    return isinstance(value, Cells) and value.column.holds_individuals
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) or _is_individual(value) or (isinstance(value, Cells) and not value.column.is_numeric)
+
+
+def equal(spelling: Spelling, aliases: Mapping[str, str], left: Any, right: Any) -> Any:
+    """As text, if either side is that. A comparison of text that could never be true is a slip, and is refused."""
+    is_computed = any(isinstance(side, np.ndarray) and side.ndim for side in (left, right))
+    if is_computed or not (_is_text(left) or _is_text(right)):
         return numeric(np.equal)(left, right)
-    has_numbers, has_options = len(texts) == 1, any(isinstance(each, Options) for each in texts)
-    if has_numbers and texts[0].names and not any(map(_is_number, texts[0].names)):
-        raise InputError(f"it compares text such as {listing(texts[0].names[:1])} with a number. Compare it with text.")
-
-    def key(name: str) -> str | float:
-        name = spelling.name_key(name if has_options else meant(name))
-        return float(name) if has_numbers and _is_number(name) else name  # the name 007 is then 7
-
-    sides = _as_labels(left), _as_labels(right)
-    keys = [list(map(key, side.names)) for side in sides]
-    # Labels bring the names of their whole column, but an array of numbers may be a part of one.
-    is_whole = all(isinstance(side, Labels) or np.ndim(side) == 0 for side in (left, right))
-    if is_whole and all(keys) and set(keys[0]).isdisjoint(keys[1]):
-        fewer, more = sorted((side.names for side in sides), key=len)
-        raise InputError(f"nothing that is compared with {listing(fewer)} ever equals it. {suggestion(fewer[0], more)}")
+    key, sides = spelling.name_key, (_as_labels(left), _as_labels(right))
+    keys, meant = [list(map(key, side.names)) for side in sides], {key(a): key(b) for a, b in aliases.items()}
+    if _is_individual(left) or _is_individual(right):
+        keys = [[meant.get(each, each) for each in own] for own in keys]
+    else:
+        for typed, name in aliases.items():
+            if key(typed) != key(name) and {key(typed), key(name)} <= {*keys[0], *keys[1]}:
+                raise InputError(
+                    f"it compares {typed!r} and {name!r}, which aliases makes one, but only if they are individuals. "
+                    f"Correct the individual {typed!r} in the files, and remove that alias."
+                )
+    if all(keys) and set(keys[0]).isdisjoint(keys[1]):
+        sought, held = (side.names for side in (sides if isinstance(left, str) else sides[::-1]))
+        raise InputError(f"what it compares with {listing(sought)} never holds that. {suggestion(sought[0], held)}")
     place = {each: at for at, each in enumerate((*keys[0], *keys[1]))}
     coded = (np.array([*map(place.get, own), np.nan])[side.codes] for side, own in zip(sides, keys, strict=True))
     return numeric(np.equal)(*coded)

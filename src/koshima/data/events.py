@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from koshima.arrays import Flags, Ints
+from koshima.arrays import Flags, Floats, Ints
 from koshima.data.attributes import Attributes, attributes_of
 from koshima.data.audience import EVERYONE, group_members, named_watchers, network_watchers, those_present
 from koshima.data.choices import Choices, Name, as_list, check_size
-from koshima.data.cue_values import Options
+from koshima.data.cue_values import named_cells
 from koshima.data.cues import Facts, build_cues, parse_cues
 from koshima.data.dates import DateOrder
 from koshima.data.joins import read_stacked
@@ -35,6 +35,8 @@ from koshima.errors import InputError, SettingError, suggestion
 from koshima.settings import check_keys, checked
 
 UnknownActors = Literal["error", "drop", "keep"]
+
+_SERIAL_DAYS = 20_000, 60_000  # 1954 to 2064
 
 
 @checked
@@ -96,12 +98,13 @@ def read_events(
     roster = Roster(names, {label(typed): label(meant) for typed, meant in (aliases or {}).items()}, letter_case)
     traits = None if listed is None else attributes_of(listed, individual, roster)
     actor = roster.codes(table.complete_labels(individual))
+    table.refuse_slips(individual, Labels(actor, roster.names), "name it in aliases, or rename one of them")
     if traits:
         kept = _with_known_actors(table, actor, traits, unknown_actors, notes)
         table, actor = table.take(kept), actor[kept]
 
     clock, is_dated = read_times(table, times), table.holds_dates(times[0])
-    notes += _check_units(memory, is_dated, times[0])
+    notes += _check_units(memory, clock, is_dated, times[0])
     rows, step = in_order(table, clock, as_list(order))
     table, actor, clock = table.take(rows), actor[rows], clock[rows]
     joined, clashes = traits.joined(table, actor) if traits else (table, [])
@@ -125,9 +128,11 @@ def read_events(
     else:
         pairs, remarks = named_watchers(table, as_list(audience), roster, separator)
     seen = Sightings(events, pairs, memory, len(option_names))
-    paid = None if payoff is None and not recode and table.has("payoff") else payoffs
-    understood = {folded(individual): Labels(actor, roster.names), folded(choice): Options(option, option_names)}
-    counts, built = build_cues(Facts(table, events, paid, understood, roster, traits, ties), seen, parsed_cues)
+    recodes_payoffs = any("payoff" in meaning for meaning in (recode or {}).values())
+    paid = None if payoff is None and not recodes_payoffs and table.has("payoff") else payoffs
+    actors = named_cells(individual, Labels(actor, roster.names), spelling, holds_individuals=True)
+    choices = named_cells(choice, Labels(option, option_names), spelling)
+    counts, built = build_cues(Facts(table, events, paid, actors, choices, roster, traits, ties), seen, parsed_cues)
     remarks += ["Nobody saw anything before any choice. Check the audience and the window."] * (not counts.any())
 
     rows = events.choice_rows
@@ -165,7 +170,7 @@ def _with_known_actors(table: Table, actor: Ints, traits: Attributes, policy: Un
     return ~lacking | (policy == "keep")
 
 
-def _check_units(window: Window, is_dated: bool, time: str) -> list[str]:
+def _check_units(window: Window, clock: Floats, is_dated: bool, time: str) -> list[str]:
     if is_dated and window.kind == "previous round":
         raise SettingError(
             f"{time!r} holds dates or times, which do not say what a round is. "
@@ -173,7 +178,13 @@ def _check_units(window: Window, is_dated: bool, time: str) -> list[str]:
         )
     if is_dated and window.unit == "as given":
         raise SettingError(f'{time!r} holds dates or times, so window needs a unit, as in "{window.size:g}min".')
-    return [f"The numbers in {time!r} were taken as seconds."] * (not is_dated and window.unit == "seconds")
+    are_seconds = not is_dated and window.unit == "seconds"
+    if are_seconds and _SERIAL_DAYS[0] < clock.min() and clock.max() < min(_SERIAL_DAYS[1], clock.min() + window.size):
+        raise InputError(
+            f"{time!r} looks like a spreadsheet's numbers of days, and as seconds the whole log is within the window. "
+            "Format the column as dates and times. If it does hold seconds, give the window in seconds with no unit."
+        )
+    return [f"The numbers in {time!r} were taken as seconds."] * are_seconds
 
 
 def _is_tutor(

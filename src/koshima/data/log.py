@@ -85,6 +85,7 @@ def visible_events(
     table: Table, choice: str, missed: Sequence[str], options: Sequence[str], recode: Recode | None
 ) -> tuple[Table, list[str]]:
     """The rows that show an option, and notes on the rest."""
+    table.spelling.check_marks(missed, () if recode else options, "missed")
     codes = table.labels(choice, ())
     is_listed = is_among(codes, recode or (), table.spelling, of_gaps=False)
     is_gap = np.array([*(name in GAPS and name not in options for name in codes.names), True])[codes.codes]

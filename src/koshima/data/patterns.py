@@ -1,13 +1,14 @@
 """Columns that a pattern names: one for each option, {k}, or for each demonstrator, {d}."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from koshima.arrays import Flags, Floats
 from koshima.data.choices import Demonstrators, Name, as_list, coded_options
-from koshima.data.table import NO_LABEL, Table, folded
+from koshima.data.table import NO_LABEL, Table, folded, label
 from koshima.errors import InputError
 from koshima.settings import checked
 
@@ -26,7 +27,14 @@ def fillings(table: Table, pattern: str, mark: str) -> list[str]:
 
 
 def by_option(table: Table, pattern: str, options: Sequence[str]) -> Floats:
-    return np.column_stack([table.numbers(name) for name in filled(pattern, "{k}", options)])
+    names = filled(pattern, "{k}", options)
+    spellings = Counter(map(folded, names))
+    for name in names:
+        if spellings[folded(name)] > 1 and label(name) not in table.header:
+            raise InputError(
+                f"{table.source} needs a column {name!r}, in that letter case, since two options differ so."
+            )
+    return np.column_stack([table.numbers(name) for name in names])
 
 
 @checked
@@ -40,8 +48,7 @@ def read_demonstrators(
     traits: Mapping[str, str] | None = None,
 ) -> Demonstrators:
     places = sorted({each for each in fillings(table, choice, "{d}") if each.isdigit()}, key=int) or ["1"]
-    if set(as_list(absent)) & set(option_names):
-        raise InputError(f"demonstrators.absent is {absent!r}, which is also an option. Use another mark.")
+    table.spelling.check_marks(as_list(absent), option_names, "demonstrators.absent")
     seen = [coded_options(table, name, option_names, as_list(absent)) for name in filled(choice, "{d}", places)]
     present: list[Flags] = [codes != NO_LABEL for codes in seen]
 

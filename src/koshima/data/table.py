@@ -57,7 +57,7 @@ class Labels(NamedTuple):
     names: tuple[str, ...]
 
     def take(self, rows: Ints) -> "Labels":
-        return self._replace(codes=self.codes[rows])
+        return Labels(self.codes[rows], self.names)
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,11 @@ class Spelling:
         """Where each name is among some that the user listed, or NO_LABEL."""
         place = {self.name_key(name): at for at, name in enumerate(among)}
         return [place.get(self.name_key(name), NO_LABEL) for name in names]
+
+    def check_marks(self, marks: Sequence[str], options: Iterable[str], setting: str) -> None:
+        for mark, place in zip(marks, self.places(marks, options), strict=True):
+            if place != NO_LABEL:
+                raise InputError(f"{setting} has {mark!r}, which is also an option. Use another mark.")
 
     def check_distinct(self, names: Iterable[str], setting: str) -> None:
         earlier: dict[str, str] = {}
@@ -250,7 +255,7 @@ class Table:
         kept: dict[str, str] = {}
         for each in names:
             first = kept.setdefault(key(each), each)
-            if first != each and self.spelling.letter_case is None:
+            if first != each and self.spelling.letter_case is None and not {first, each} <= set(GAPS):
                 self.refuse(
                     name,
                     np.array([*spelt, ""])[codes] == each,
@@ -268,6 +273,13 @@ class Table:
             remedy += " pandas reads the name NA as a gap, unless it is given keep_default_na=False."
         self.refuse(name, labels.codes == NO_LABEL, f"is a gap where a name is needed. {remedy}")
         return labels
+
+    def refuse_slips(self, name: str, labels: Labels, remedy: str) -> None:
+        """A name with a stray full stop or question mark would count as another."""
+        used = {labels.names[code]: code for code in np.unique(labels.codes[labels.codes != NO_LABEL])}
+        for each, code in used.items():
+            if (bare := each.rstrip(".,;:?!*")) != each and bare in used:
+                self.refuse(name, labels.codes == code, f"looks like a slip for {bare!r}. Correct it, or {remedy}.")
 
     def covariate(self, name: str) -> "Floats | pd.Categorical[str]":
         if self.is_numeric(name):

@@ -54,7 +54,9 @@ def read_choices(
     wanted = [individual, choice, *order_columns(order), *as_list(payoff)]
     table = read_stacked(source, wanted, Spelling(decimal, dates, letter_case, sheet))
     table, notes = _without_missed(table, choice, as_list(missed))
-    who, individuals = table.complete_labels(individual)
+    table.spelling.check_marks(as_list(missed), as_list(options), "missed")
+    choosers = who, individuals = table.complete_labels(individual)
+    table.refuse_slips(individual, choosers, "rename one of them")
     chosen, option_names = read_options(table, choice, options)
     table.refuse(choice, chosen == NO_LABEL, 'is a gap. Fill it in, or skip such rows with missed = ["", "NA"].')
     patterns = [*as_list(counts), *cues.values()]

@@ -10,6 +10,7 @@ import pandas as pd
 from koshima.arrays import Floats, Ints
 from koshima.data.audience import audience_cells
 from koshima.data.choices import Choices
+from koshima.data.cue_values import named_cells
 from koshima.data.frames import frame_table
 from koshima.data.table import NO_LABEL, Labels, Spelling
 from koshima.errors import InputError, listing
@@ -125,8 +126,12 @@ def simulate(
 
     choice, payoff = np.full(who.shape, NO_LABEL), np.zeros(who.shape)
     choice[:, population.individuals :] = population.tutored
-    actor = Labels(who.ravel(), tuple(people["individual"]))
-    facts = {"actor": actor, name: actor, "choice": Labels(choice.ravel(), empty.options)}
+    actors = named_cells(name, Labels(who.ravel(), tuple(people["individual"])), Spelling(), holds_individuals=True)
+    facts = {
+        "actor": actors,
+        name: actors,
+        "choice": named_cells("choice", Labels(choice.ravel(), empty.options), Spelling()),
+    }
     watchers = Watchers(population, frame_table(log, "the simulation", Spelling()), facts | {"payoff": payoff.ravel()})
     # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
     is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)

@@ -8,9 +8,9 @@ import numpy as np
 
 from koshima.arrays import Floats, Ints
 from koshima.data.choices import Demonstrators
-from koshima.data.cue_values import Value, column_values, equal
+from koshima.data.cue_values import Cells, Value, as_numbers, equal, whole_column
 from koshima.data.cues import naming_cue, parse_cues
-from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Labels, Table, folded
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Table, folded
 from koshima.data.window_sums import sliding_sums
 from koshima.errors import InputError, suggestion
 from koshima.learning.population import CHANGING_COLUMNS, NOBODY, Population
@@ -50,7 +50,7 @@ class Watchers:
                 if not self._log.has(key):
                     hint = suggestion(name, dict.fromkeys([*self._log.header, *self._facts]))
                     raise InputError(f"{name!r} is not a column of the simulation. {hint}")
-                self._facts[key] = column_values(self._log, name)
+                self._facts[key] = whole_column(self._log, name)
             if role == "observer" and key in CHANGING_COLUMNS:
                 raise InputError(f"{name} changes within an individual, so observer.{name} is unclear. Use another.")
             rows = (rounds.start + round_) * self._places + learner if role == "observer" else event
@@ -60,12 +60,12 @@ class Watchers:
         for name, cue in self._cues.items():
             with naming_cue(name):
                 self._values[name][1:][rounds][seen] = cue.evaluate(
-                    lookup, functools.partial(equal, self._log.spelling, str)
+                    lookup, functools.partial(equal, self._log.spelling, {})
                 )
         for name, values in self._traits.items():
-            if isinstance(trait := lookup(None, name), Labels):
+            if isinstance(trait := lookup(None, name), Cells) and not trait.column.is_numeric:
                 raise InputError(f"The trait {name!r} must be a number.")
-            values[1:][rounds][seen] = trait
+            values[1:][rounds][seen] = as_numbers(trait)
 
     def check_finite(self, rounds: slice) -> None:
         for name, values in self._values.items():
