@@ -75,6 +75,7 @@ def test_windows(study):
 
 def test_a_conclusion_depends_on_the_window_if_its_side_changes_or_intervals_part():
     names = pd.DataFrame({"parameter": ["conformity", "bias_pay", "updating"], "term": "typical"})
+    names = names.assign(no_effect=[1, 0, None])
     short = names.assign(lower=[1.1, 0.1, 0.1], upper=[2, 1, 0.2])
     long = names.assign(lower=[0.9, 0.5, 0.3], upper=[2, 2, 0.4])
     table = findings_by_window({"short": short, "long": long})

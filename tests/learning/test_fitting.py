@@ -19,6 +19,16 @@ from koshima.learning.posterior import Density, Draws, Posterior
 from koshima.learning.verdict import judge
 
 
+def test_the_summary_says_what_no_effect_is(demo_fit):
+    assert demo_fit.summary().set_index(["parameter", "term"]).no_effect.dropna().to_dict() == {
+        ("conformity", "typical"): 1,
+        ("conformity", "Intercept"): 0,
+        ("bias_payoff", "typical"): 0,
+        ("bias_payoff", "Intercept"): 0,
+        ("social_weight", "age"): 0,
+    }
+
+
 def test_recovers_the_demo_truth(demo_fit):
     summary = demo_fit.summary().set_index(["parameter", "term"])
     for key, value in demo_truth().items():

@@ -167,6 +167,8 @@ def sweep(
     scenario, running = _read(file, flags, replicates=replicates, seed=seed, record_every=record_every)
     in_file = convert("grid", running.pop("grid", {}), Mapping[str, Any])
     grid = {name: each for name, each in in_file.items() if getattr(flags, name, None) is None} | grid_from(vary or [])
+    for name in (name for name in grid if getattr(flags, name, None) is not None):
+        raise InputError(f"{name} is both set by a flag and varied. Keep one of the two.")
     if not grid:
         raise InputError("There is nothing to sweep. Add --vary social_rate=0.1,0.5, or a [grid] to the file.")
     result = ks.sweep(scenario, grid, out=out, threads=threads, scheduler=scheduler, **running)

@@ -42,6 +42,7 @@ class Choices:
     demonstrators: Demonstrators | None = None
     time: Floats | None = None  # on a clock that all individuals share
     scale_cues: bool = True
+    has_payoffs: bool = True  # if not, each is 1
     notes: tuple[str, ...] = ()  # what was left out or assumed
 
     def __len__(self) -> int:

@@ -151,6 +151,7 @@ def read_events(
         demonstrators=read_demonstrators(table.take(rows), option_names, **demonstrators) if demonstrators else None,
         time=clock[rows],
         scale_cues=scale_cues,
+        has_payoffs=bool(payoff) or recodes_payoffs,
         notes=(*notes, *remarks, *clashes),
     )
 

@@ -75,9 +75,10 @@ class Spelling:
         return str if self.letter_case == "keep" else str.casefold
 
     def places(self, names: Iterable[str], among: Iterable[str]) -> list[int]:
-        """Where each name is among some that the user listed, or NO_LABEL."""
-        place = {self.name_key(name): at for at, name in enumerate(among)}
-        return [place.get(self.name_key(name), NO_LABEL) for name in names]
+        """Where each name is among others from elsewhere, or NO_LABEL. An exact spelling wins."""
+        exact = {name: at for at, name in enumerate(among)}
+        loose = {self.name_key(name): at for name, at in exact.items()}
+        return [exact.get(name, loose.get(self.name_key(name), NO_LABEL)) for name in names]
 
     def check_marks(self, marks: Sequence[str], options: Iterable[str], setting: str) -> None:
         for mark, place in zip(marks, self.places(marks, options), strict=True):
@@ -176,6 +177,9 @@ class Table:
             yield
         except CellError as fault:
             self.refuse(name, fault.faulty, fault.problem)
+
+    def decimal_mark(self, name: str) -> DecimalMark:
+        return "." if self.column(name).dtype.kind in "biuf" else self._decimal_mark(self.texts(name))
 
     def _decimal_mark(self, texts: pd.Series) -> DecimalMark:
         if self.spelling.decimal:

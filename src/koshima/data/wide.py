@@ -81,6 +81,7 @@ def read_choices(
         cues={name: by_option(table, pattern, option_names) for name, pattern in cues.items()},
         demonstrators=read_demonstrators(table, option_names, **demonstrators) if demonstrators else None,
         scale_cues=scale_cues,
+        has_payoffs=bool(payoff),
         notes=notes,
     )
 

@@ -55,17 +55,12 @@ class Design:
 
     def applied_to(self, data: Choices) -> "Design":
         """The same rule, terms and divisors, on other choices."""
-        if data.options != self.data.options:
+        if data.table.spelling.places(data.options, self.data.options) != list(range(len(self.data.options))):
             raise InputError(
                 f"The new data must have the fit's options. Read it with options = [{listing(self.data.options, 200)}]."
             )
-        needs = {"counts": data.counts is not None or self.data.counts is None or not self.rule.tallies}
-        needs |= {"demonstrators": data.demonstrators is not None or self.rule.traits is None}
-        needs |= {
-            name: name in {*data.cues, *(data.demonstrators.traits if data.demonstrators else ())}
-            for name in self.divisors
-        }
-        if missing := [name for name, present in needs.items() if not present]:
+        lacks_payoffs = not data.has_payoffs and bool((self.data.payoff != 1).any())
+        if missing := self.rule.lacks(information_in(data)) + ["payoffs"] * lacks_payoffs:
             raise InputError(
                 f"The new data lack what the model learns from: {listing(missing)}. Read it as the fit's was."
             )
@@ -102,12 +97,7 @@ class Design:
     @property
     def notes(self) -> list[str]:
         notes = list(self.data.notes)
-        if (
-            self.rule.tallies
-            and self.data.counts is not None
-            and self.model.frequency is None
-            and not self.rule.frequency
-        ):
+        if self.rule.counts and self.model.frequency is None and not self.rule.frequency:
             notes.append("The model has no conformity, since no row saw two options unequally often.")
         if self.data.scale_cues and self.divisors:
             notes.append("Cues were divided by: " + ", ".join(f"{k} {v:.4g}" for k, v in self.divisors.items()) + ".")

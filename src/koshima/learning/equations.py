@@ -13,7 +13,8 @@ def _social_equations(model: Model, rule: Rule | None) -> list[str]:
     count = f"(N[k] + {model.pseudo_count:g})" if model.pseudo_count else "N[k]"
     cues = " + ".join(f"bias_{name} · {name}[k]" for name in rule.cues) if rule else "Σ bias_<cue> · cue[k]"
     factors = [f"{count}^conformity"] * frequency + [f"exp({cues})"] * bool(cues)
-    over = "all options" if model.pseudo_count or model.social_options == "all" else "the options seen"
+    covers_all = model.pseudo_count or model.social_options == "all" or (rule and not rule.counts)
+    over = "all options" if covers_all else "the options seen"
     lines = [f"S[k] ∝ {' · '.join(factors) or '1'}, over {over}"] if rule is None or rule.tallies else []
     if lines and model.baseline is not None:
         lines.append(f"The cues of option {model.baseline} are set to 0.")

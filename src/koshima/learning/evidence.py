@@ -47,14 +47,14 @@ def gather_evidence(
     features = np.zeros((rows, options, rule.frequency + len(rule.cues)))
     for at, name in enumerate(rule.cues, rule.frequency):
         features[:, :, at] = data.cues[name] / divisors[name]
-    seen = features.any(axis=2) if data.counts is None else data.counts > 0
+    seen = data.counts > 0 if data.counts is not None and rule.counts else features.any(axis=2)
     if model.baseline is not None:
         features[:, data.option_code(model.baseline, "baseline")] = 0
     if data.counts is not None and rule.frequency:
         counts = data.counts + model.pseudo_count
         np.log(counts, out=features[:, :, 0], where=counts > 0)
     # Without counts, a cue of 0 may well have been seen.
-    if data.counts is None or model.pseudo_count or model.social_options == "all":
+    if not rule.counts or model.pseudo_count or model.social_options == "all":
         seen = np.repeat(np.any(seen, axis=1, keepdims=True), options, axis=1)
 
     demonstrated, traits = np.zeros((rows, 0), np.int64), np.zeros((rows, 0, 0))

@@ -20,7 +20,8 @@ from formulae.scanner import Scanner
 
 from koshima.arrays import Floats
 from koshima.data.choices import MOST_VALUES
-from koshima.data.table import LARGEST_NUMBER, Table
+from koshima.data.numbers import GAPS
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Table
 from koshima.errors import InputError, listing, shortened, suggestion
 
 INTERCEPT = "Intercept"
@@ -38,6 +39,11 @@ _PIECES = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'|.""", re.DOTALL)
 class Formula:
     population: str
     varying: tuple[tuple[str, tuple[str, ...]], ...]  # each is (terms, the columns that define a group)
+
+
+def without_levels(term: str) -> str:
+    """The term that a column belongs to: sex:age, for sex[M]:age."""
+    return re.sub(r"\[.*?\]", "", term)
 
 
 def _split(text: str, separators: str) -> list[str]:
@@ -134,7 +140,9 @@ def _checked_call(call: Any, *arguments: Any, **keywords: Any) -> Any:
     except InputError:
         raise
     except Exception as error:  # formulae has no error class of its own
-        raise InputError(f"it cannot be evaluated: {shortened(str(error), 200) or type(error).__name__}.") from None
+        raise InputError(
+            f"it cannot be evaluated: {shortened(str(error), 200).rstrip('.') or type(error).__name__}."
+        ) from None
 
 
 def _bracketed_calls(text: str) -> dict[str, str]:
@@ -161,7 +169,7 @@ class Terms:
 
     def __init__(self, text: str, table: Table) -> None:
         self.variables: tuple[str, ...] = _checked_call(lambda: tuple(dict.fromkeys(_variables(text))))
-        self._matrix = None
+        self._text, self._matrix = text, None
         self.columns: Mapping[str, Floats] = {} if text in ("0", "-1", "- 1") else {INTERCEPT: np.ones(len(table))}
         if text not in ("0", "1", "-1", "- 1"):
             self._written: dict[str, str] = _checked_call(_bracketed_calls, text)
@@ -173,12 +181,24 @@ class Terms:
     def evaluate(self, table: Table) -> Mapping[str, Floats]:
         if self._matrix is None:
             return {name: np.ones(len(table)) for name in self.columns}
-        frame = _frame(table, self.variables)
-        for name, levels in self._levels.items():
-            problem = f"was not among the fitted levels of this factor: {listing(levels)}."
-            table.refuse(name, ~frame[name].isin(levels).to_numpy(), problem)
-            frame[name] = pd.Categorical(frame[name], levels, ordered=True)
+        frame = pd.DataFrame({name: self._as_fitted(table, name) for name in self.variables}, pd.RangeIndex(len(table)))
         return self._named_columns(_checked_call(self._matrix.evaluate_new_data, frame), table)
+
+    def _as_fitted(self, table: Table, name: str) -> Any:
+        if name not in self._levels:
+            return table.numbers(name)
+        (codes, names), levels = table.complete_labels(name, GAPS), self._levels[name]
+        level = np.array(table.spelling.places(names, levels))[codes]
+        table.refuse(name, level == NO_LABEL, f"was not among the fitted levels of this factor: {listing(levels)}.")
+        return pd.Categorical.from_codes(level, levels, ordered=True)
+
+    def means_the_same_on(self, table: Table) -> bool:
+        """Whether a fit to this table would take the same levels, centres and scales."""
+        try:
+            own, fitted = Terms(self._text, table).columns, self.evaluate(table)
+        except InputError:
+            return False
+        return own.keys() == fitted.keys() and all(np.allclose(own[name], fitted[name]) for name in own)
 
     def _named_columns(self, matrix: Any, table: Table) -> dict[str, Floats]:
         values = np.asarray(matrix.design_matrix, float).reshape(len(table), -1)

@@ -2,8 +2,8 @@
 
 import copy
 import functools
-import re
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -11,9 +11,9 @@ import numpy as np
 
 from koshima.arrays import Floats, Ints
 from koshima.data.numbers import GAPS
-from koshima.data.table import Labels, Table, folded
+from koshima.data.table import NO_LABEL, Labels, Table, folded
 from koshima.errors import InputError, prefixed, shortened, suggestion
-from koshima.learning.formulas import INTERCEPT, Terms, parse_formula
+from koshima.learning.formulas import INTERCEPT, Terms, parse_formula, without_levels
 from koshima.learning.kernels.records import IDENTITY
 from koshima.learning.model import BY_INDIVIDUAL, INDIVIDUAL, Model
 from koshima.learning.prior_choice import (
@@ -52,6 +52,7 @@ class Column:
     grouping: Grouping | None  # None for a population effect
     prior: Prior  # of the coefficient, or of the varying effects' SD
     centre: float = 0.0  # taken from the covariate while sampling, so that a default prior sits amid the data
+    is_intercept: bool = False  # the population's, or a level that stands in for it
 
     @property
     def summary_term(self) -> str:
@@ -114,7 +115,7 @@ class Hierarchy:
             key = next((key for key in (*keys_for(parameter), "default") if key in stated), None)
             text = stated[key] if key else BY_INDIVIDUAL
             self.formulas[parameter] = text.replace(INDIVIDUAL, individual_column)
-            with prefixed(f"The formula {shortened(self.formulas[parameter])!r} of {parameter}"):
+            with self._naming_formula(parameter):
                 columns += self._columns(parameter, text)
         if not 0 < len(columns) <= MOST_COLUMNS:
             raise InputError(f"A model needs from 1 to {MOST_COLUMNS} terms to estimate, and this has {len(columns)}.")
@@ -142,13 +143,18 @@ class Hierarchy:
 
     def applied_to(self, table: Table, individual_column: str) -> "Hierarchy":
         """The same terms and priors, on other rows."""
-        values = {terms: terms.evaluate(table) for terms in {column.terms for column in self.columns}}
+        values: dict[Terms, Mapping[str, Floats]] = {}
+        for column in self.columns:
+            with self._naming_formula(column.parameter):
+                values[column.terms] = values.get(column.terms) or column.terms.evaluate(table)
         groupings: dict[Grouping | None, Grouping] = {}
         for old in self.groupings:
             names = [
                 individual_column if folded(name) == folded(self._individual_column) else name for name in old.columns
             ]
             level, levels = group_labels(table, tuple(names), individual_column)
+            known = zip(levels, table.spelling.places(levels, old.levels), strict=True)
+            levels = tuple(name if at == NO_LABEL else old.levels[at] for name, at in known)
             groupings[old] = replace(old, level=level, levels=levels)
         columns = {
             old: replace(old, covariate=values[old.terms][old.term], grouping=groupings.get(old.grouping))
@@ -163,8 +169,14 @@ class Hierarchy:
         ]
         return new
 
+    def _naming_formula(self, parameter: str) -> AbstractContextManager[None]:
+        return prefixed(f"The formula {shortened(self.formulas[parameter])!r} of {parameter}")
+
+    def _grouping_columns(self, columns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(self._individual_column if name == INDIVIDUAL else name for name in columns)
+
     def _grouping(self, columns: tuple[str, ...]) -> Grouping:
-        columns = tuple(self._individual_column if name == INDIVIDUAL else name for name in columns)
+        columns = self._grouping_columns(columns)
         name = ":".join(columns)
         if folded(name) not in self._groupings:
             level, levels = group_labels(self._table, columns, self._individual_column)
@@ -187,7 +199,7 @@ class Hierarchy:
             if term in intercepts:
                 prior = self._priors.level(parameter, term) if term != INTERCEPT else None
                 prior = prior or intercept or default_intercept(parameter, link, unit)
-                columns.append(Column(parameter, term, terms, covariate, None, prior))
+                columns.append(Column(parameter, term, terms, covariate, None, prior, is_intercept=True))
             else:
                 prior = self._priors.slope(parameter, term) or default_slope(term_unit(terms, term))
                 centre = float(covariate.mean()) if INTERCEPT in terms.columns and intercept is None else 0.0
@@ -204,8 +216,13 @@ class Hierarchy:
     def _families(self, model: Model) -> list[Family]:
         names = [grouping.name for grouping in self.groupings]
         correlated = names * model.correlated if isinstance(model.correlated, bool) else model.correlated
+        # The grouping of a dormant parameter may still be named.
+        formulas = map(parse_formula, ({"default": BY_INDIVIDUAL} | dict(model.formulas)).values())
+        stated = [":".join(self._grouping_columns(columns)) for each in formulas for _, columns in each.varying]
+        for name in stated:
+            self._priors.correlation(name)
         for name in correlated:
-            if folded(name) not in self._groupings:
+            if folded(name) not in map(folded, [*names, *stated]):
                 raise InputError(f"correlated names {name!r}, which no formula varies by. {suggestion(name, names)}")
         families = []
         for grouping in self.groupings:
@@ -222,7 +239,7 @@ def _intercepts(terms: Terms) -> list[str]:
     """The intercept, or in a formula such as "0 + sex", the levels that stand in for it."""
     by_factor: dict[str, list[str]] = {}
     for term in terms.columns:
-        by_factor.setdefault(re.sub(r"\[.*?\]", "", term), []).append(term)
+        by_factor.setdefault(without_levels(term), []).append(term)
     return next((each for each in by_factor.values() if np.all(sum(map(terms.columns.__getitem__, each)) == 1)), [])
 
 

@@ -66,4 +66,5 @@ def check_identified(design: Design) -> None:
                 )
                 if found:
                     cause = f"is collinear with {listing(found[1])}" if found[1] else "is 0 on every row"
-                    raise UnidentifiedError(f"In the formula of {parameter}, the term {found[0]!r} {cause}. Remove it.")
+                    remedy = "It is there twice. Write (0 + x | group)." if [found[0]] == found[1] else "Remove it."
+                    raise UnidentifiedError(f"In the formula of {parameter}, the term {found[0]!r} {cause}. {remedy}")

@@ -37,8 +37,8 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
     if "social_weight" not in rule.links:
         raise InputError("A ladder needs social information. Name the columns of counts or cues.")
     changes: dict[str, dict[str, Any]] = {ASOCIAL: {"social": False}}
-    if rule.tallies and data.counts is not None:
-        changes["frequency"] = {"cues": (), "demonstrators": False}
+    if rule.counts:
+        changes["frequency" if rule.frequency else "options seen"] = {"cues": (), "demonstrators": False}
     changes |= {f"cue {cue}": {"cues": (cue,), "demonstrators": False} for cue in rule.cues}
     if rule.traits is not None:
         changes["demonstrators"] = {"cues": ()}

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from koshima.arrays import Ints
+from koshima.data.table import folded
 from koshima.errors import InputError, UnidentifiedError
 from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
@@ -23,7 +24,7 @@ from koshima.learning.sampling import Sampling, prepare_for_threads
 from koshima.learning.scoring import score_by_choice
 from koshima.learning.simulated import Simulated
 from koshima.learning.simulation import simulate
-from koshima.learning.summary import TYPICAL, null_value, side_of_null
+from koshima.learning.summary import TYPICAL, side_of_null
 from koshima.learning.truth import overridden
 from koshima.progress import OnProgress
 from koshima.settings import AnyPath, checked
@@ -36,15 +37,18 @@ _BLANK = {"true": np.nan, "estimate": np.nan, "covered": False, "is_null": False
 
 
 def _is_asocial(study: Simulated) -> bool:
-    weight = study.truth[(study.truth["parameter"] == "social_weight") & (study.truth["term"] == TYPICAL)]
-    return bool(len(weight) and weight["value"].max() < _NO_WEIGHT)
+    if fixed := [value for name, value in study.model.fixed.items() if folded(name) == "social_weight"]:
+        return fixed[0] == 0
+    weight = study.truth[(study.truth["parameter"] == "social_weight") & study.truth["no_effect"].isna()]
+    logits = weight[(weight["term"] != TYPICAL) & ~weight["term"].str.startswith("sd(")]["value"]
+    return bool(len(logits) and logits.max() < np.log(_NO_WEIGHT))
 
 
 def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
     found = fit.summary().set_index(["parameter", "term"], drop=False).to_dict("index") if fit else {}
     rows = []
-    for parameter, term, true in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
-        null, estimate = null_value(parameter, term), found.get((parameter, term))
+    for parameter, term, true, null in study.truth[study.truth["term"] != INTERCEPT].to_numpy():
+        estimate = found.get((parameter, term))
         true = true * (abs(true) > _NO_WEIGHT)
         # Where nobody learns socially, the other social terms have no true value, and any finding is false.
         is_social = parameter.startswith(("social_weight", "conformity", "bias_", "share_"))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from koshima.data.table import folded
 from koshima.errors import InputError, suggestion
-from koshima.learning.formulas import INTERCEPT
+from koshima.learning.formulas import INTERCEPT, without_levels
 from koshima.learning.kernels.records import IDENTITY, LOG, LOGIT
 from koshima.learning.priors import Prior, Support, parse_prior
 from koshima.learning.term_keys import term_key
@@ -22,7 +22,7 @@ def keys_for(parameter: str) -> list[str]:
 
 
 def _term_keys(parameter: str, term: str, *general: str) -> list[str]:
-    return [f"{name}.{each}" for name in keys_for(parameter) for each in (term, term.split("[")[0], *general)]
+    return [f"{name}.{each}" for name in keys_for(parameter) for each in (term, without_levels(term), *general)]
 
 
 def default_intercept(parameter: str, link: int, unit: float) -> Prior:
@@ -79,8 +79,7 @@ class StatedPriors:
         return self._first(dict.fromkeys([*_term_keys(parameter, term, "slopes"), "slopes"], "real"))
 
     def sd(self, parameter: str, term: str) -> Prior | None:
-        names = [f"{name}.{each}" for name in keys_for(parameter) for each in (term, "sd")]
-        return self._first(dict.fromkeys([*names, "sd"], "positive"))
+        return self._first(dict.fromkeys([*_term_keys(parameter, term, "sd"), "sd"], "positive"))
 
     def correlation(self, grouping: str) -> Prior | None:
         return self._first(dict.fromkeys([f"correlation.{grouping}", "correlation"], "correlation"))

@@ -59,6 +59,7 @@ class Rule:
 
     links: Mapping[str, int]
     tallies: bool  # the strategy S is in use
+    counts: bool  # they say which options were seen
     frequency: bool
     cues: tuple[str, ...]
     traits: tuple[str, ...] | None  # None if the strategy D is not in use
@@ -72,6 +73,14 @@ class Rule:
     @property
     def share(self) -> str | None:
         return next((name for name in self.links if name.startswith("share_")), None)
+
+    def lacks(self, information: Information) -> list[str]:
+        """What this rule learns from, and other data do not have."""
+        needs = {"counts": information.counts or not self.counts}
+        needs |= {"demonstrators": information.traits is not None or self.traits is None}
+        needs |= {name: name in information.cues for name in self.cues}
+        needs |= {name: name in (information.traits or ()) for name in self.traits or ()}
+        return [name for name, is_there in needs.items() if not is_there]
 
     def index(self, name: str | None) -> int:
         return self.names.index(name) if name is not None and name in self.links else ABSENT
@@ -147,4 +156,13 @@ def learning_rule(model: Model, information: Information) -> Rule:
         *(f"bias_{name}" for name in (*information.cues, *(information.traits or ()))),
     ]
     dormant = {*social, *[share] * (information.traits is not None)} - set(links)
-    return Rule(links, tallies, frequency, cues, traits, initial, frozenset(map(folded, dormant)))
+    return Rule(
+        links,
+        tallies,
+        tallies and information.counts,
+        frequency,
+        cues,
+        traits,
+        initial,
+        frozenset(map(folded, dormant)),
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from koshima.arrays import Flags, Floats
-from koshima.errors import InputError
+from koshima.errors import InputError, prefixed
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import array_stats
 from koshima.learning.draws import carried_over, flattened
@@ -105,10 +105,12 @@ def score_by_refitting(
         def report_fold(stage: str, finished: float, at: int = at) -> None:
             report(f"Refit {at + 1} of {len(chosen)}", (at + finished) / len(chosen))
 
-        refit = fit_design(Design(data.take(kept), fit.model), settings, seed + at, threads, report_fold)
-        converged &= refit.converged
         needed = held | (kept & np.isin(data.individual, data.individual[held]))
-        design = refit.design.applied_to(data.take(needed))
+        with prefixed(f"Refit {at + 1}, to a part of the data"):
+            partial = Design(data.take(kept), fit.model)
+            design = partial.applied_to(data.take(needed))
+            refit = fit_design(partial, settings, seed + at, threads, report_fold)
+        converged &= refit.converged
         draws = carried_over(
             flattened(refit.draws), refit.design.hierarchy, design.hierarchy, np.random.default_rng([seed, at])
         )

@@ -13,9 +13,10 @@ from koshima.data.choices import Choices
 from koshima.data.cue_values import named_cells
 from koshima.data.frames import frame_table
 from koshima.data.table import NO_LABEL, Labels, Spelling
-from koshima.errors import InputError, listing
+from koshima.errors import InputError
 from koshima.learning.design import parameter_units
-from koshima.learning.draws import flattened, fresh_effects, prior_draws
+from koshima.learning.draws import prior_draws
+from koshima.learning.from_fit import new_learners, rescaled_parameters, simulated_model, simulated_rule
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.population import Population
@@ -53,29 +54,9 @@ def _learners_of(
     random: np.random.Generator,
 ) -> tuple[Rule, Hierarchy, Mapping[str, float], Draws]:
     if isinstance(parameters, Fit):
-        design = parameters.design
-        if missing := [
-            name for name in design.divisors if name not in (*information.cues, *(information.traits or ()))
-        ]:
-            raise InputError(
-                f"The fit learns from {listing(missing)}. Give the population cues or traits of those names."
-            )
-        if any(design.rule.initial_parameters) and design.data.options != empty.options:
-            raise InputError(f"The population needs the fit's options, in order: {listing(design.data.options)}.")
-        rule = replace(
-            design.rule, initial_parameters=(design.rule.initial_parameters * len(empty.options))[: len(empty.options)]
-        )
-        hierarchy, draws = (
-            design.hierarchy.applied_to(empty.table, empty.individual_column),
-            flattened(parameters.draws),
-        )
-        draw = Draws(*(each[[at]] for at in [random.integers(len(draws.sd))] for each in draws))
-        return (
-            rule,
-            hierarchy,
-            design.divisors,
-            draw._replace(effect=fresh_effects(hierarchy, draw.sd, draw.correlation, random)),
-        )
+        rule = simulated_rule(parameters, information)
+        hierarchy, draw = new_learners(parameters, empty, random)
+        return rule, hierarchy, parameters.design.divisors, draw
     rule = learning_rule(model, information)
     divisors = dict.fromkeys((*rule.cues, *(rule.traits or ())), 1.0)
     hierarchy = Hierarchy(model, rule, empty.table, empty.individual_column, parameter_units(rule, payoffs, divisors))
@@ -111,7 +92,7 @@ def simulate(
     if isinstance(parameters, Fit) and model not in (None, parameters.model):
         raise InputError("A fit has its own model. Leave model out.")
     model, name = (
-        (parameters.model, parameters.data.individual_column)
+        (simulated_model(parameters), parameters.data.individual_column)
         if isinstance(parameters, Fit)
         else (model or Model(), "individual")
     )
@@ -154,4 +135,7 @@ def simulate(
         audience=audience_cells(event, log[name].array.take(observer), len(log)),
     )
     log = log.join(pd.DataFrame(_watched_columns(choices), log_row))
-    return Simulated(log, choices, truth_table(rule, hierarchy, draw, divisors), population, model, seed)
+    truth = truth_table(rule, hierarchy, draw, divisors)
+    if isinstance(parameters, Fit):
+        truth.loc[truth["parameter"].isin(rescaled_parameters(parameters, empty)), "value"] = np.nan
+    return Simulated(log, choices, truth, population, model, seed)

@@ -10,24 +10,36 @@ from koshima.arrays import Floats
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import describe, mixing
 from koshima.learning.formulas import INTERCEPT
-from koshima.learning.hierarchy import Hierarchy
+from koshima.learning.hierarchy import Column, Hierarchy
 from koshima.learning.kernels.records import IDENTITY
-from koshima.learning.rule import LINK_NAMES, Rule, to_natural
+from koshima.learning.rule import LINK_NAMES, Rule, to_link, to_natural
 
 TYPICAL = "typical"
 Side = Literal["above", "below", "includes", ""]
 
 
-def null_value(parameter: str, term: str) -> float:
-    """The value of a row that means no effect, or NaN if it has none."""
-    if term == TYPICAL:
-        return 1.0 if parameter == "conformity" else 0.0 if parameter.startswith(("bias_", "stickiness")) else np.nan
-    return np.nan if term.startswith("sd(") else 0.0
+def _no_effect(rule: Rule, column: Column, is_natural: bool) -> float:
+    if not column.is_intercept:
+        return 0.0 if column.grouping is None else np.nan
+    name = column.parameter
+    natural = 1.0 if name == "conformity" else 0.0 if name.startswith(("bias_", "stickiness")) else np.nan
+    return natural if is_natural else float(to_link(rule.links[name], np.array(natural)))
+
+
+def summary_rows(rule: Rule, hierarchy: Hierarchy) -> pd.DataFrame:
+    """Each typical value, and then each column. `no_effect` is NaN where no value means that."""
+    intercepts = [column for column in hierarchy.population if column.term == INTERCEPT]
+    rows = [(column.parameter, TYPICAL, "natural", _no_effect(rule, column, True)) for column in intercepts]
+    for column in hierarchy.columns:
+        link = rule.links[column.parameter]
+        scale = "natural" if link == IDENTITY else LINK_NAMES[link]
+        rows.append((column.parameter, column.summary_term, scale, _no_effect(rule, column, False)))
+    return pd.DataFrame(rows, columns=["parameter", "term", "scale", "no_effect"])
 
 
 def side_of_null(row: Mapping[Any, Any]) -> Side:
     """Where the interval in a row of a summary lies. Empty if no value of it means no effect."""
-    null = null_value(row["parameter"], row["term"])
+    null = row["no_effect"]
     return "" if np.isnan(null) else "above" if row["lower"] > null else "below" if row["upper"] < null else "includes"
 
 
@@ -41,12 +53,10 @@ def typical_values(rule: Rule, hierarchy: Hierarchy, coefficient: Floats) -> dic
 
 
 def summarise(design: Design, coefficient: Floats, sd: Floats, interval: float) -> pd.DataFrame:
-    typical, links = typical_values(design.rule, design.hierarchy, coefficient), design.rule.links
-    names = [(parameter, TYPICAL, "natural") for parameter in typical]
-    for column in design.hierarchy.columns:
-        link = links[column.parameter]
-        names.append((column.parameter, column.summary_term, "natural" if link == IDENTITY else LINK_NAMES[link]))
+    rows, typical = (
+        summary_rows(design.rule, design.hierarchy),
+        typical_values(design.rule, design.hierarchy, coefficient),
+    )
     draws = np.concatenate([*(each[..., None] for each in typical.values()), coefficient, sd], axis=-1)
-    table = pd.DataFrame(names, columns=["parameter", "term", "scale"]).assign(**describe(draws, interval))
-    table = table.join(mixing(draws))
-    return table[[name for name in table if name != "scale"] + ["scale"]]
+    table = rows[["parameter", "term"]].assign(**describe(draws, interval))
+    return table.join(mixing(draws)).join(rows[["scale", "no_effect"]])

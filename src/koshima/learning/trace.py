@@ -10,7 +10,7 @@ import xarray as xr
 
 from koshima.data.choices import Choices, Demonstrators
 from koshima.data.frames import frame_table
-from koshima.data.table import Spelling, folded
+from koshima.data.table import Spelling, Table, folded
 from koshima.learning.design import Design
 from koshima.learning.evidence import initial_columns
 from koshima.learning.formulas import INTERCEPT
@@ -106,14 +106,29 @@ def _covariates(design: Design) -> xr.Dataset:
     """Only the columns that the model uses: a fit that is shared takes no others with it."""
     data, hierarchy, initial = design.data, design.hierarchy, initial_columns(design.data, design.model)
     in_terms = {name for column in hierarchy.columns for name in column.terms.variables}
+    naming = {data.individual_column, *(name for grouping in hierarchy.groupings for name in grouping.columns)}
     variables: dict[str, Any] = {}
     for at, name in enumerate(dict.fromkeys([data.individual_column, *design.table_columns])):
-        if name in initial or (name in in_terms and data.table.is_numeric(name)):
+        is_numeric = name in initial or (name in in_terms and data.table.is_numeric(name))
+        if is_numeric and name not in naming:
             variables[f"column_{at}"] = "row", data.table.numbers(name, needed=False), {"name": name}
         else:
             codes, levels = data.table.labels(name)
-            variables[f"column_{at}"] = "row", codes, {"name": name, "levels": json.dumps(levels)}
+            as_numbers = {"decimal": data.table.decimal_mark(name)} if is_numeric else {}
+            variables[f"column_{at}"] = "row", codes, {"name": name, "levels": json.dumps(levels)} | as_numbers
     return xr.Dataset(variables)
+
+
+def _table_in(covariates: xr.Dataset) -> Table:
+    columns, decimal = dict[str, Any](), None
+    for column in covariates.data_vars.values():
+        cells: Any = column.to_numpy()
+        if "levels" in column.attrs:
+            cells = pd.Categorical.from_codes(cells, json.loads(column.attrs["levels"]))
+        if "decimal" in column.attrs:  # names that are also numbers, which a categorical column never is
+            cells, decimal = cells.astype("str"), column.attrs["decimal"]
+        columns[column.attrs["name"]] = cells
+    return frame_table(pd.DataFrame(columns), "the fit's data", Spelling(decimal, letter_case="keep"))
 
 
 def data_groups(design: Design) -> dict[str, xr.Dataset]:
@@ -155,11 +170,6 @@ def choices_in(trace: xr.DataTree) -> Choices:
     def by_name(name: str, dim: str) -> Mapping[str, Any]:
         return dict(zip(values(dim).tolist(), values(name), strict=True)) if name in constant else {}
 
-    frame = pd.DataFrame({
-        column.attrs["name"]: pd.Categorical.from_codes(column.to_numpy(), json.loads(column.attrs["levels"]))
-        if "levels" in column.attrs else column.to_numpy()
-        for column in trace["covariates"].to_dataset().data_vars.values()
-    })  # fmt: skip
     return Choices(
         individual_column=about["individual_column"],
         individuals=tuple(values("individual").tolist()),
@@ -167,7 +177,7 @@ def choices_in(trace: xr.DataTree) -> Choices:
         individual=values("individual_index"),
         choice=trace["observed_data"]["choice"].to_numpy(),
         payoff=values("payoff"),
-        table=frame_table(frame, "the fit's data", Spelling(letter_case="keep")),
+        table=_table_in(trace["covariates"].to_dataset()),
         counts=values("counts"),
         cues=by_name("cues", "cue"),
         demonstrators=Demonstrators(values("demonstrated"), by_name("traits", "trait"))

@@ -14,7 +14,7 @@ from koshima.learning.formulas import INTERCEPT
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.posterior import Draws
 from koshima.learning.rule import Rule, checked_link
-from koshima.learning.summary import TYPICAL, typical_values
+from koshima.learning.summary import TYPICAL, summary_rows, typical_values
 from koshima.learning.term_keys import dotted, term_identity, term_key
 from koshima.learning.trace import correlated_pairs
 from koshima.settings import check_range, convert
@@ -55,8 +55,9 @@ def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any],
         value = first(f"{name}.{column.summary_term}", *[f"{name}.sd"] * (column.grouping is not None))
         if column.grouping:
             check_range(f"The SD of {name}", value or 0, 0, LARGEST_NUMBER)
-        elif column.term == INTERCEPT and (typical := first(f"{name}.{TYPICAL}")) is not None:
-            value = checked_link(rule.links[name], typical, f"parameters.{name}")
+        elif column.is_intercept and (typical := first(f"{name}.{TYPICAL}")) is not None:
+            is_own_level = value is not None and column.term != INTERCEPT
+            value = value if is_own_level else checked_link(rule.links[name], typical, f"parameters.{name}")
         found.append(value)
     pairs = [
         first(f"correlation.{a} ~ {b}", f"correlation.{b} ~ {a}") or 0.0 for _, a, b in correlated_pairs(hierarchy)
@@ -65,7 +66,7 @@ def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any],
         if term_key(key) not in map(term_key, offered) and term_key(key).split(".")[0] not in rule.dormant:
             raise InputError(f"parameters.{key} is not a term of this model. {suggestion(key, dict.fromkeys(offered))}")
     for column, value in zip(hierarchy.columns, found, strict=True):
-        if value is None and column.summary_term == INTERCEPT:
+        if value is None and column.is_intercept:
             raise InputError(
                 f"parameters needs a typical value for {column.parameter}, as in {column.parameter} = 0.5."
             )
@@ -79,8 +80,9 @@ def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any],
 
 def truth_table(rule: Rule, hierarchy: Hierarchy, draw: Draws, divisors: Mapping[str, float]) -> pd.DataFrame:
     """The rows of a fit's summary, with biases for cues that are not scaled."""
-    rows = [(name, TYPICAL, value[0]) for name, value in typical_values(rule, hierarchy, draw.coefficient).items()]
-    values = zip(hierarchy.columns, [*draw.coefficient[0], *draw.sd[0]], strict=True)
-    table = pd.DataFrame(rows + [(each.parameter, each.summary_term, value) for each, value in values])
-    table[2] /= table[0].map({f"bias_{name}": divisor for name, divisor in divisors.items()}).fillna(1)
-    return table.set_axis(["parameter", "term", "value"], axis=1)
+    table, typical = summary_rows(rule, hierarchy), typical_values(rule, hierarchy, draw.coefficient)
+    values = np.concatenate([*typical.values(), draw.coefficient[0], draw.sd[0]])
+    table["value"] = values / table["parameter"].map({f"bias_{name}": each for name, each in divisors.items()}).fillna(
+        1
+    )
+    return table[["parameter", "term", "value", "no_effect"]]

@@ -15,7 +15,7 @@ from koshima.learning.formulas import INTERCEPT
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
 from koshima.learning.study import Study, read_study
-from koshima.learning.summary import null_value, side_of_null
+from koshima.learning.summary import side_of_null
 from koshima.provenance import chosen_seed
 from koshima.settings import AnyPath, check_range, checked
 
@@ -27,8 +27,7 @@ def findings_by_window(summaries: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(summaries, names=["window"]).reset_index(level=0).reset_index(drop=True)
     table = table[table["term"] != INTERCEPT].reset_index(drop=True)
     table["finding"] = [
-        (side := side_of_null(row)) and f"{side} {null_value(row['parameter'], row['term']):g}"
-        for row in table.to_dict("records")
+        (side := side_of_null(row)) and f"{side} {row['no_effect']:g}" for row in table.to_dict("records")
     ]
     rows = table.groupby(["parameter", "term"], sort=False)
     apart = rows["lower"].transform("max") > rows["upper"].transform("min")

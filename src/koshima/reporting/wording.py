@@ -57,8 +57,11 @@ def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
 def estimates(fit: Fit) -> list[dict[Any, Any]]:
     """The rows of the summary that a reader needs, each with the `source` of what it says: data, or prior."""
     source = fit.prior_sensitivity().set_index(["parameter", "term"])["diagnosis"]
+    levels = {(each.parameter, each.term) for each in fit.design.hierarchy.population if each.is_intercept}
     return [
-        row | {"source": source[row["parameter"], INTERCEPT if row["term"] == TYPICAL else row["term"]]}
+        row
+        | {"source": source[row["parameter"], INTERCEPT if row["term"] == TYPICAL else row["term"]]}
+        | {"is_level": (row["parameter"], row["term"]) in levels}
         for row in fit.summary().to_dict("records")
         if row["term"] != INTERCEPT
     ]
@@ -67,6 +70,8 @@ def estimates(fit: Fit) -> list[dict[Any, Any]]:
 def _slope(row: Mapping[Any, Any]) -> str:
     way = _side(row, "is positive", "is negative", "has no clear sign")
     size = f"{number(row['mean'])} ({interval(row)}) on the {row['scale']} scale"
+    if row["is_level"]:
+        return f"Its value for “{row['term']}” is {size}."
     return f"The coefficient of “{row['term']}” {way}: {size}."
 
 

@@ -1,0 +1,141 @@
+"""A fit, taken to new data and to new populations."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import short_fit
+
+import koshima as ks
+from koshima.learning.design import Design
+from koshima.learning.ladders import rungs
+
+OPTIONS = {"bite": 1, "pound": 1, "twist": 1}
+SHARED = {"default": "1"}
+
+
+@pytest.fixture
+def frame(demo_frame):
+    frame = demo_frame.query("attempt <= 12")
+    return frame.assign(sex=np.where(frame.age > 0, "f", "m"), m1=np.roll(frame.technique, 1))
+
+
+def probabilities(fit, data=None):
+    return fit.predict(data).probability.to_numpy()
+
+
+def test_names_in_another_case_are_known_unless_case_is_kept(frame, read_demo):
+    fit = short_fit(read_demo(frame), ks.Model(formulas={"updating": "sex + (1 | forager)"}))
+    shouted = frame.assign(**{name: frame[name].str.upper() for name in ("forager", "technique", "sex")})
+    np.testing.assert_array_equal(probabilities(fit, read_demo(shouted)), probabilities(fit))
+    strangers = read_demo(frame.assign(forager=shouted.forager), letter_case="keep")
+    assert not np.allclose(probabilities(fit, strangers), probabilities(fit))
+
+
+def test_a_factor_stays_one_where_only_its_numbered_levels_occur(frame, read_demo):
+    frame = frame.assign(site=np.where(frame.attempt > 2, "north", frame.attempt.astype(str)))
+    fit = short_fit(read_demo(frame), ks.Model(formulas=SHARED | {"sensitivity": "site"}))
+    early = read_demo(frame.query("attempt <= 2"))
+    np.testing.assert_allclose(probabilities(fit, early), probabilities(fit)[fit.data.trial < 2])
+
+
+@pytest.mark.parametrize("cells", [(False, True), ("08", "09"), ("0,5", "1"), (0.5, 1.234)])
+def test_a_column_of_both_numbers_and_groups_is_stored_as_both(cells, frame, read_demo, tmp_path):
+    data = read_demo(frame.assign(c=np.array(cells)[frame.attempt % 2]))
+    fit = short_fit(data, ks.Model(formulas=SHARED | {"sensitivity": "c + (1 | forager:c)"}))
+    fit.save(tmp_path / "fit.nc")
+    loaded = ks.load(tmp_path / "fit.nc")
+    for new in (None, data):
+        np.testing.assert_array_equal(probabilities(loaded, new), probabilities(fit))
+
+
+def test_new_data_need_what_the_fit_had_and_more_changes_nothing(frame, read_demo):
+    fit = short_fit(read_demo(frame, counts=None), ks.Model(formulas=SHARED))
+    assert "over all options" in fit.model.describe(fit.data)
+    np.testing.assert_array_equal(probabilities(fit, read_demo(frame)), probabilities(fit))
+    with pytest.raises(ks.InputError, match="lack what the model learns from: 'payoffs'"):
+        fit.predict(read_demo(frame, payoff=None))
+
+
+def copying(study):
+    later = study.choices.trial > 0
+    return study.choices.counts[later, study.choices.choice[later]].mean()
+
+
+def test_simulated_learners_follow_the_fits_rule(frame, read_demo):
+    fixed = {"social_weight": 1}
+    watching = read_demo(frame, counts=None, cues=None, demonstrators={"choice": "m{d}"})
+    fit = short_fit(watching, ks.Model(formulas=SHARED, fixed=fixed))
+    assert copying(ks.simulate(ks.Population(options=OPTIONS, watched=1, traits=[]), parameters=fit, seed=1)) == 1
+    with pytest.raises(ks.InputError, match=r"traits = \[\]"):
+        ks.simulate(ks.Population(options=OPTIONS, watched=1), parameters=fit)
+
+    fit = short_fit(read_demo(frame, counts=None), ks.Model(formulas=SHARED, fixed=fixed | {"bias_payoff": 0}))
+    population = ks.Population(options=OPTIONS, watched=1, cues={"payoff": "mean(payoff)"})
+    study = ks.simulate(population, parameters=fit, seed=1)
+    assert abs(copying(study) - 1 / 3) < 4 * np.sqrt(2 / 9 / 980)
+    assert Design(study.choices, study.model).rule.links == fit.design.rule.links
+
+
+def test_a_study_from_a_fit_states_only_what_a_refit_would_mean(frame, read_demo):
+    tenfold = frame.assign(**{name: 10 * frame[name] for name in frame if name.startswith("seen_payoff")})
+    model = ks.Model(formulas=SHARED | {"updating": "scale(age)", "social_weight": "age"}, fixed={"bias_payoff": 2})
+    population = ks.Population(options=OPTIONS, cues={"payoff": "mean(payoff)"}, attributes={"age": "Normal(1, 0.3)"})
+    study = ks.simulate(population, parameters=short_fit(read_demo(tenfold), model), seed=1)
+    assert study.model.fixed == {"bias_payoff": 0.2}
+    assert (study.truth.value.isna() == (study.truth.parameter == "updating")).all()
+
+
+def test_a_factors_prior_is_for_its_own_term_alone(frame, read_demo):
+    def priors(formula, key):
+        prior = "HalfNormal(7)" if key.startswith("sd") else "Normal(0, 7)"
+        model = ks.Model(formulas=SHARED | {"updating": formula}, priors={f"updating.{key}": prior})
+        columns = Design(read_demo(frame), model).hierarchy.columns
+        return [each.summary_term for each in columns if each.prior.values[-1] == 7]
+
+    assert priors("sex * age", "sex") == priors("age * sex", "sex") == ["sex[m]"]
+    assert priors("sex * age", "sex:age") == ["sex[m]:age"]
+    assert priors("(sex | forager)", "sd(sex|forager)") == ["sd(sex[m]|forager)"]
+
+
+def test_levels_that_stand_for_an_intercept_are_not_slopes(tmp_path):
+    population = ks.Population(options=OPTIONS, attributes={"sex": ["f", "m"]}, individuals=6, rounds=10)
+    model = ks.Model(formulas=SHARED | {"social_weight": "0 + sex", "conformity": "0 + sex"})
+    values = {"sensitivity": 2, "updating": 0.3, "conformity": 1}
+    with pytest.raises(ks.InputError, match="needs a typical value for social_weight"):
+        ks.simulate(population, model, values)
+    study = ks.simulate(population, model, values | {"social_weight": {"typical": 0.2, "sex[m]": 1}}, seed=1)
+    truth = study.truth.set_index("parameter")
+    assert truth.value["social_weight"].tolist() == pytest.approx([np.log(0.25), 1])
+    assert truth.no_effect["social_weight"].isna().all() and (truth.no_effect["conformity"] == 0).all()
+    fit = short_fit(study.choices, model)
+    pd.testing.assert_series_equal(fit.summary().no_effect, study.truth.no_effect)
+    ks.report(fit, tmp_path / "report.html")
+    assert "The coefficient of" not in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("settings", "weight"),
+    [
+        ({"fixed": {"social_weight": 0}}, {}),
+        ({"formulas": SHARED | {"social_weight": "0 + C(group)"}}, {"social_weight": 0}),
+    ],
+)
+def test_a_weight_of_zero_makes_any_claim_false(settings, weight):
+    population = ks.Population(options=OPTIONS, individuals=8, groups=2, rounds=10)
+    values, quick = (
+        {"sensitivity": 2, "updating": 0.3, "conformity": 1} | weight,
+        {"draws": 20, "warmup": 20, "mend": False},
+    )
+    model = ks.Model(**{"formulas": SHARED} | settings)
+    found = ks.power(population, model, values, replicates=1, sampling=quick, seed=1, progress=False).decisions()
+    assert found.set_index("quantity").kind["social learning is claimed"] == "false positives"
+
+
+def test_a_ladder_allows_a_grouping_that_only_social_parameters_use(frame, read_demo):
+    formulas = SHARED | dict.fromkeys(("social_weight", "bias_payoff"), "1 + (1 | forager)")
+    model = ks.Model(
+        formulas=formulas, correlated=["forager"], priors={"correlation.forager": "LKJ(2)"}, frequency=False
+    )
+    data = read_demo(frame)
+    varying = {name: len(Design(data, each).hierarchy.varying) for name, each in rungs(data, model).items()}
+    assert varying == {"asocial": 0, "options seen": 1, "cue payoff": 2}
