@@ -241,5 +241,5 @@ def test_sweep_plots_show_the_summary():
 
 
 def test_a_setting_cannot_be_both_a_flag_and_varied(tmp_path, capsys):
-    assert run(["urns", "sweep", "--discount", "0.5", "--vary", "discount=0.9,1", "--out", str(tmp_path)]) == 2
+    assert command(["urns", "sweep", "--discount", "0.5", "--vary", "discount=0.9,1", "--out", str(tmp_path)]) == 2
     assert "both set by a flag and varied" in capsys.readouterr().err
