@@ -259,6 +259,19 @@ def test_aliases_and_numbered_names_reach_every_cue(column, ana, slip, bo):
     assert data.counts.sum() == 4 and all((cue == data.counts).all() for cue in data.cues.values())
 
 
+@pytest.mark.parametrize(("bo", "kin"), [("10", 4), ("8", 0)])
+@pytest.mark.parametrize("cue", ["sum(actor == observer.mother)", "sum(observer.mother == actor.who)"])
+def test_a_name_that_lost_its_zeros_is_found_unless_it_is_another(cue, bo, kin):
+    log, mothers = LOG.assign(who=["08", "08", bo, bo], by=[bo, bo, "08", "08"]), [bo, "8"]
+    data = read(log, window="all", attributes=pd.DataFrame({"who": ["08", bo], "mother": mothers}), cues={"x": cue})
+    assert data.cues["x"].sum() == kin
+
+
+def test_an_uncertain_actor_can_be_dropped():
+    known = {"attributes": pd.DataFrame({"who": ["Ana", "Bo"], "age": 1}), "unknown_actors": "drop"}
+    assert len(read(LOG.assign(who=["Ana", "Ana?", "Bo", "Bo"]), **known)) == 3
+
+
 def test_an_alias_leaves_options_of_the_same_names_apart():
     log = LOG.assign(who=[1, 2, 3, 3], act=[1, 2, 1, 2], by=[3, 3, 1, 1])
     data = read(log, aliases={2: 1}, window="all", cues={"x": "sum(act == 1)"})

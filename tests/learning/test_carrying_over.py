@@ -56,6 +56,38 @@ def test_new_data_need_what_the_fit_had_and_more_changes_nothing(frame, read_dem
         fit.predict(read_demo(frame, payoff=None))
 
 
+def test_payoffs_that_the_fit_never_had_change_nothing(frame, read_demo, tmp_path):
+    fit = short_fit(read_demo(frame, payoff=None), ks.Model(formulas=SHARED))
+    fit.save(tmp_path / "fit.nc")
+    for each in (fit, ks.load(tmp_path / "fit.nc")):
+        np.testing.assert_array_equal(probabilities(each, read_demo(frame)), probabilities(fit))
+
+
+@pytest.mark.parametrize(
+    ("letter_case", "settings"),
+    [(None, {"baseline": "Bite"}), ("ignore", {"initial": {"BITE": 1}}), ("keep", {"formulas": {"updating": "site"}})],
+)
+def test_a_stored_fit_matches_names_as_it_did(letter_case, settings, frame, read_demo, tmp_path):
+    data = read_demo(frame.assign(site=np.where(frame.age > 0, "a", "A")), letter_case=letter_case)
+    fit = short_fit(data, ks.Model(**{"formulas": SHARED} | settings))
+    fit.save(tmp_path / "fit.nc")
+    np.testing.assert_array_equal(probabilities(ks.load(tmp_path / "fit.nc")), probabilities(fit))
+
+
+def test_a_day_is_one_level_in_a_frame_and_in_a_file(frame, read_demo):
+    days = np.array(["2024-01-02", "2024-01-03"])[frame.attempt % 2]
+    model = ks.Model(formulas=SHARED | {"sensitivity": "day", "updating": "(1 | day)"})
+    fit = short_fit(read_demo(frame.assign(day=pd.to_datetime(days))), model)
+    np.testing.assert_array_equal(probabilities(fit, read_demo(frame.assign(day=days))), probabilities(fit))
+
+
+def test_a_model_without_counts_is_that_of_data_without_them(frame, read_demo):
+    ignoring = short_fit(read_demo(frame), ks.Model(formulas=SHARED, counts=False))
+    lacking = short_fit(read_demo(frame, counts=None), ks.Model(formulas=SHARED))
+    pd.testing.assert_frame_equal(ignoring.summary(), lacking.summary())
+    assert "conformity" not in str(ignoring.model)
+
+
 def copying(study):
     later = study.choices.trial > 0
     return study.choices.counts[later, study.choices.choice[later]].mean()
@@ -74,6 +106,27 @@ def test_simulated_learners_follow_the_fits_rule(frame, read_demo):
     study = ks.simulate(population, parameters=fit, seed=1)
     assert abs(copying(study) - 1 / 3) < 4 * np.sqrt(2 / 9 / 980)
     assert Design(study.choices, study.model).rule.links == fit.design.rule.links
+
+
+def test_learners_from_a_fit_without_counts_ignore_cues_that_are_all_zero(frame, read_demo):
+    fixed = {"social_weight": 0.8, "sensitivity": 30, "updating": 0}
+    fit = short_fit(read_demo(frame, counts=None), ks.Model(formulas=SHARED, fixed=fixed, initial={"bite": 1}))
+    population = ks.Population(options=dict.fromkeys(OPTIONS, 0), cues={"payoff": "mean(payoff)"})
+    study = ks.simulate(population, parameters=fit, seed=1)
+    assert not study.choices.choice.any() and not Design(study.choices, study.model).evidence.tallied.any()
+
+
+def test_a_study_from_a_fit_can_be_fitted_without_what_its_population_lacks(frame, read_demo):
+    unused = {"priors": {"bias_payoff.typical": "Normal(0, 1)"}, "formulas": SHARED | {"bias_payoff": "age"}}
+    fit = short_fit(read_demo(frame), ks.Model(cues=[], **unused))
+    study = ks.simulate(ks.Population(options=OPTIONS, watched=2, rounds=5), parameters=fit, seed=1)
+    assert short_fit(study.choices, study.model).design.rule.names == ["sensitivity", "updating", "social_weight"]
+
+
+def test_individuals_named_like_a_simulated_column_are_refused(frame, read_demo):
+    fit = short_fit(read_demo(frame.assign(group=frame.forager), individual="group"))
+    with pytest.raises(ks.InputError, match="'group', which means something else"):
+        ks.simulate(ks.Population(options=OPTIONS), parameters=fit)
 
 
 def test_a_study_from_a_fit_states_only_what_a_refit_would_mean(frame, read_demo):

@@ -71,7 +71,11 @@ def test_cues_may_name_the_actor_and_the_observer():
 
 
 @pytest.mark.parametrize(
-    "cue", ["sum(choice == 1)", "sum(choice == '1')", "mean(choice)", "sum(actor.x == observer.x)", "mean(actor.y)"]
+    "cue",
+    [
+        *("sum(choice == 1)", "sum(choice == '1')", "mean(choice)", "mean(actor.choice)", "mean(actor.payoff)"),
+        *("sum(actor.x == observer.x)", "mean(actor.y)", "sum(actor.individual != observer.individual)"),
+    ],
 )
 def test_a_simulated_cue_reads_cells_as_a_log_does(cue):
     attributes = {"x": ["f", "f ", "m"], "y": ["1", "1.0", "2"]}
@@ -80,9 +84,17 @@ def test_a_simulated_cue_reads_cells_as_a_log_does(cue):
     np.testing.assert_array_equal(study.choices.cues["c"], ks.read_events(study.events, **study.reading).cues["c"])
 
 
-@pytest.mark.parametrize("name", ["payoff", "Experience"])
+def test_listed_values_that_differ_in_case_stay_apart():
+    genes = {"attributes": {"gene": ["AA", "Aa", "aa"]}, "cues": {"c": "sum(actor.gene == 'aa')"}}
+    population = ks.Population(options=OPTIONS, individuals=3, rounds=2, **genes)
+    study = ks.simulate(population, ks.Model(formulas={"updating": "gene"}), seed=1)
+    for data in (study.choices, ks.read_events(study.events, **study.reading)):
+        assert data.cues["c"].sum(axis=1).tolist() == [0, 1, 0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["payoff", "choice", "Experience"])
 def test_a_cue_that_could_not_be_read_back_is_refused(name):
-    with pytest.raises(ks.InputError, match=f"The cue 'own': {name} changes within an individual"):
+    with pytest.raises(ks.InputError, match=f"The cue 'own': .*so observer.{name} is unclear"):
         ks.simulate(ks.Population(options=OPTIONS, cues={"own": f"mean(observer.{name})"}), seed=1)
 
 
@@ -174,7 +186,7 @@ def test_a_fit_can_be_simulated_from(demo_fit):
         ({"groups": 3}, {}, "equal groups"),
         ({"tutors": {"bit": 1}}, {}, "Did you mean 'bite'"),
         ({"rounds": 10**6}, {}, "× rounds must be"),
-        ({"cues": {"x": "mean(actor.age)"}}, {"bias_x": 1}, "The cue 'x': 'age' is not a column of the simulation"),
+        ({"cues": {"x": "mean(actor.age)"}}, {"bias_x": 1}, "The cue 'x': 'age' is not a column"),
         ({"cues": {"x": "mean(payoff)"}}, {}, "needs a typical value for bias_x"),
         ({}, {"updatng": 0.1}, "Did you mean 'updating.typical'"),
         ({}, {"updating": 2}, "from 0 to 1"),

@@ -70,6 +70,10 @@ class Choices:
         """Any column of numbers in the table that was read, in the order of these rows."""
         return self.table.numbers(name)
 
+    def has_options(self, options: Sequence[str]) -> bool:
+        """These and no others, in this order."""
+        return self.table.spelling.places(self.options, options) == list(range(len(options)))
+
     def option_code(self, name: Name, setting: str) -> int:
         if (code := self.table.spelling.places([label(name)], self.options)[0]) != NO_LABEL:
             return code

@@ -92,6 +92,13 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) or _is_individual(value) or (isinstance(value, Cells) and not value.column.is_numeric)
 
 
+def _as_individuals(names: Sequence[str], individuals: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    """Each name as the individuals spell it. A spreadsheet saves 007 as 7."""
+    known = {each.lstrip("0"): each for each in individuals if each.isdigit()} | {each: each for each in individuals}
+    meant = (aliases.get(name, name) for name in names)
+    return [known.get(name.lstrip("0") if name.isdigit() and name not in known else name, name) for name in meant]
+
+
 def equal(spelling: Spelling, aliases: Mapping[str, str], left: Any, right: Any) -> Any:
     """As text, if either side is that. A comparison of text that could never be true is a slip, and is refused."""
     is_computed = any(isinstance(side, np.ndarray) and side.ndim for side in (left, right))
@@ -100,7 +107,7 @@ def equal(spelling: Spelling, aliases: Mapping[str, str], left: Any, right: Any)
     key, sides = spelling.name_key, (_as_labels(left), _as_labels(right))
     keys, meant = [list(map(key, side.names)) for side in sides], {key(a): key(b) for a, b in aliases.items()}
     if _is_individual(left) or _is_individual(right):
-        keys = [[meant.get(each, each) for each in own] for own in keys]
+        keys = [_as_individuals(own, keys[not _is_individual(left)], meant) for own in keys]
     else:
         for typed, name in aliases.items():
             if key(typed) != key(name) and {key(typed), key(name)} <= {*keys[0], *keys[1]}:
@@ -110,7 +117,10 @@ def equal(spelling: Spelling, aliases: Mapping[str, str], left: Any, right: Any)
                 )
     if all(keys) and set(keys[0]).isdisjoint(keys[1]):
         sought, held = (side.names for side in (sides if isinstance(left, str) else sides[::-1]))
-        raise InputError(f"what it compares with {listing(sought)} never holds that. {suggestion(sought[0], held)}")
+        raise InputError(
+            f"what it compares with {listing(sought)} never holds that. {suggestion(sought[0], held)} "
+            "If that is as it should be, write 0 for an == and 1 for a !=."
+        )
     place = {each: at for at, each in enumerate((*keys[0], *keys[1]))}
     coded = (np.array([*map(place.get, own), np.nan])[side.codes] for side, own in zip(sides, keys, strict=True))
     return numeric(np.equal)(*coded)

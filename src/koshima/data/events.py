@@ -10,8 +10,9 @@ from koshima.data.attributes import Attributes, attributes_of
 from koshima.data.audience import EVERYONE, group_members, named_watchers, network_watchers, those_present
 from koshima.data.choices import Choices, Name, as_list, check_size
 from koshima.data.cue_values import named_cells
-from koshima.data.cues import Facts, build_cues, parse_cues
+from koshima.data.cues import build_cues, parse_cues
 from koshima.data.dates import DateOrder
+from koshima.data.facts import Facts
 from koshima.data.joins import read_stacked
 from koshima.data.log import (
     Events,
@@ -98,10 +99,10 @@ def read_events(
     roster = Roster(names, {label(typed): label(meant) for typed, meant in (aliases or {}).items()}, letter_case)
     traits = None if listed is None else attributes_of(listed, individual, roster)
     actor = roster.codes(table.complete_labels(individual))
-    table.refuse_slips(individual, Labels(actor, roster.names), "name it in aliases, or rename one of them")
     if traits:
         kept = _with_known_actors(table, actor, traits, unknown_actors, notes)
         table, actor = table.take(kept), actor[kept]
+    table.refuse_slips(individual, Labels(actor, roster.names), "name it in aliases, or rename one of them")
 
     clock, is_dated = read_times(table, times), table.holds_dates(times[0])
     notes += _check_units(memory, clock, is_dated, times[0])
@@ -132,7 +133,8 @@ def read_events(
     paid = None if payoff is None and not recodes_payoffs and table.has("payoff") else payoffs
     actors = named_cells(individual, Labels(actor, roster.names), spelling, holds_individuals=True)
     choices = named_cells(choice, Labels(option, option_names), spelling)
-    counts, built = build_cues(Facts(table, events, paid, actors, choices, roster, traits, ties), seen, parsed_cues)
+    facts = Facts(table, paid, actors, choices, roster.aliases, traits, ties)
+    counts, built = build_cues(facts, seen, parsed_cues)
     remarks += ["Nobody saw anything before any choice. Check the audience and the window."] * (not counts.any())
 
     rows = events.choice_rows

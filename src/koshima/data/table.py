@@ -31,10 +31,10 @@ NO_LABEL = -1
 
 
 def label(value: object) -> str:
-    """One spelling for 1, 1.0 and " 1 ", as spreadsheets and data frames turn each into another."""
+    """One spelling for 1, 1.0 and " 1 ", or for a day and its midnight: files and frames turn each into another."""
     text = unicodedata.normalize("NFKC", " ".join(str(value).split()))
     text = re.sub(r"^'(?=[=+@-])", "", text)  # the mark that keeps such text from being a formula
-    return re.sub(r"^(-?\d+)[.,](0|00|0{4,})$", r"\1", text)
+    return re.sub(r"^(?:(-?\d+)[.,](?:0|00|0{4,})|(\d{4}-\d\d-\d\d)[ T]00:00:00)$", r"\1\2", text)
 
 
 def folded(name: object) -> str:

@@ -55,15 +55,17 @@ class Design:
 
     def applied_to(self, data: Choices) -> "Design":
         """The same rule, terms and divisors, on other choices."""
-        if data.table.spelling.places(data.options, self.data.options) != list(range(len(self.data.options))):
+        if not data.has_options(self.data.options):
             raise InputError(
                 f"The new data must have the fit's options. Read it with options = [{listing(self.data.options, 200)}]."
             )
-        lacks_payoffs = not data.has_payoffs and bool((self.data.payoff != 1).any())
+        lacks_payoffs = self.data.has_payoffs and not data.has_payoffs
         if missing := self.rule.lacks(information_in(data)) + ["payoffs"] * lacks_payoffs:
             raise InputError(
                 f"The new data lack what the model learns from: {listing(missing)}. Read it as the fit's was."
             )
+        if not self.data.has_payoffs:
+            data = replace(data, payoff=np.ones(len(data)), has_payoffs=False)
         design = copy.copy(self)
         design.data, design.initial = data, initial_attractions(data, self.model)
         design.evidence = gather_evidence(data, data.trial == 0, self.model, self.rule, self.divisors)

@@ -9,11 +9,12 @@ from koshima.learning.rule import LINK_NAMES, Rule
 
 def _social_equations(model: Model, rule: Rule | None) -> list[str]:
     """Without data, the strategies are those that the model would use if the data allowed."""
-    frequency = rule.frequency if rule else model.frequency is not False
+    counts = rule.counts if rule else model.counts
+    frequency = rule.frequency if rule else counts and model.frequency is not False
     count = f"(N[k] + {model.pseudo_count:g})" if model.pseudo_count else "N[k]"
     cues = " + ".join(f"bias_{name} · {name}[k]" for name in rule.cues) if rule else "Σ bias_<cue> · cue[k]"
     factors = [f"{count}^conformity"] * frequency + [f"exp({cues})"] * bool(cues)
-    covers_all = model.pseudo_count or model.social_options == "all" or (rule and not rule.counts)
+    covers_all = model.pseudo_count or model.social_options == "all" or not counts
     over = "all options" if covers_all else "the options seen"
     lines = [f"S[k] ∝ {' · '.join(factors) or '1'}, over {over}"] if rule is None or rule.tallies else []
     if lines and model.baseline is not None:

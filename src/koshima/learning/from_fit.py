@@ -1,6 +1,8 @@
 """Carry a fit over to a simulated population, whose log has all its counts, and cues that are not scaled."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,37 +12,58 @@ from koshima.errors import InputError, listing
 from koshima.learning.draws import flattened, fresh_effects
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
+from koshima.learning.population import Population, is_kept_for_the_log
 from koshima.learning.posterior import Draws
 from koshima.learning.results import Fit
 from koshima.learning.rule import Information, Rule
 
 
 def simulated_model(fit: Fit) -> Model:
-    """The model that states the fit's own rule on such a log."""
+    """The model that states the fit's own rule on such a log, which may lack the cues that the rule leaves out."""
     model, rule = fit.model, fit.design.rule
     divisors = {folded(f"bias_{name}"): divisor for name, divisor in fit.design.divisors.items()}
-    fixed = {name: value / divisors.get(folded(name), 1) for name, value in model.fixed.items()}
+    unused = {name for name in rule.dormant if name.startswith(("bias_", "share_"))}
+
+    def in_use(by_key: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            key: each for key, each in by_key.items() if unused.isdisjoint([folded(key), folded(key).split(".")[0]])
+        }
+
     return replace(
         model,
-        fixed=fixed,
+        formulas=in_use(model.formulas),
+        priors=in_use(model.priors),
+        fixed={name: value / divisors.get(folded(name), 1) for name, value in in_use(model.fixed).items()},
         social="social_weight" in rule.links,
-        frequency=rule.frequency,
+        counts=model.counts and fit.data.counts is not None,
+        frequency=None if rule.frequency else False,
         cues=rule.cues,
         demonstrators=rule.traits is not None,
-        social_options=model.social_options if rule.counts else "all",
     )
 
 
-def simulated_rule(fit: Fit, information: Information) -> Rule:
-    rule, options = fit.design.rule, tuple(information.options)
+def simulated_individual_column(fit: Fit, population: Population) -> str:
+    """The fit's own, since its formulas may name it."""
+    name = fit.data.individual_column
+    is_taken = is_kept_for_the_log(name) or folded(name) in map(folded, population.attributes)
+    if is_taken and folded(name) not in ("individual", "actor"):
+        raise InputError(
+            f"The fit's individuals are in the column {name!r}, which means something else in a simulated log. "
+            "Rename that column, and fit again."
+        )
+    return name
+
+
+def simulated_rule(fit: Fit, empty: Choices, information: Information) -> Rule:
+    """The fit's, if the population can follow it."""
+    rule, options = fit.design.rule, len(empty.options)
     if rule.traits is not None and (information.traits is None or tuple(information.traits) != rule.traits):
         raise InputError(f"The fit copies demonstrators. Give the population traits = {list(rule.traits)}.")
     if missing := rule.lacks(information):
         raise InputError(f"The fit learns from {listing(missing)}. Give the population cues of those names.")
-    if any(rule.initial_parameters) and fit.data.options != options:
+    if any(rule.initial_parameters) and not empty.has_options(fit.data.options):
         raise InputError(f"The population needs the fit's options, in order: {listing(fit.data.options)}.")
-    initial = (rule.initial_parameters * len(options))[: len(options)]
-    return replace(rule, initial_parameters=initial, counts=rule.tallies)
+    return replace(rule, initial_parameters=(rule.initial_parameters * options)[:options])
 
 
 def new_learners(fit: Fit, empty: Choices, random: np.random.Generator) -> tuple[Hierarchy, Draws]:

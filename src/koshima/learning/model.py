@@ -33,6 +33,7 @@ class Model:
     lapse: bool = False
 
     social: bool = True
+    counts: bool = True
     frequency: bool | None = None
     cues: str | Sequence[str] | None = None
     demonstrators: bool = True

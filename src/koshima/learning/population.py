@@ -13,7 +13,7 @@ from koshima.arrays import Floats, Ints
 from koshima.data.choices import MOST_OPTIONS, Name, check_size
 from koshima.data.cues import parse_cues
 from koshima.data.expressions import ROLES
-from koshima.data.table import folded, label
+from koshima.data.table import Spelling, folded, label
 from koshima.errors import SettingError, suggestion
 from koshima.learning.distributions import parse_distribution
 from koshima.networks import COMPLETE, Network, checked_network, neighbours
@@ -22,9 +22,12 @@ from koshima.settings import check_range, checked_fields, convert
 MOST_CHOICES = 2_000_000
 MOST_SIGHTINGS = 50_000_000
 MOST_POSSIBLE_SIGHTINGS = 2_000_000_000
-CHANGING_COLUMNS = ("round", "experience", "choice", "payoff")
-LOG_COLUMNS = ("individual", "group", "tutor", "audience", *CHANGING_COLUMNS)
+LOG_COLUMNS = ("individual", "group", "tutor", "audience", "round", "experience", "choice", "payoff")
 NOBODY = -1
+
+
+def is_kept_for_the_log(name: str) -> bool:
+    return folded(name) in (*LOG_COLUMNS, *ROLES) or bool(re.fullmatch(r"watched\d+(_.*)?", folded(name)))
 
 
 @checked_fields
@@ -76,7 +79,7 @@ class Population:
             check_range("Choices × the most neighbours", choices * most, 0, MOST_POSSIBLE_SIGHTINGS)
         parse_cues(self.cues)
         for name, given in self.attributes.items():
-            if folded(name) in (*LOG_COLUMNS, *ROLES) or re.fullmatch(r"watched\d+(_.*)?", folded(name)):
+            if is_kept_for_the_log(name):
                 raise SettingError(f"The log has its own {name!r}. Give the attribute another name.")
             if isinstance(given, str):
                 parse_distribution(given, f"attributes.{name}")
@@ -87,6 +90,12 @@ class Population:
     @property
     def option_names(self) -> tuple[str, ...]:
         return tuple(map(label, self.options))
+
+    @property
+    def spelling(self) -> Spelling:
+        """Listed values that differ only in letter case, as the genotypes Aa and AA do, are meant to."""
+        listed = [set(map(label, given)) for given in self.attributes.values() if not isinstance(given, str)]
+        return Spelling(letter_case="keep" if any(len(set(map(folded, each))) < len(each) for each in listed) else None)
 
     @property
     def tutored(self) -> Ints:

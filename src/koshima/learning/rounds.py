@@ -58,5 +58,5 @@ def play_rounds(
                 break
             choice[rounds, :learners] = drawn
             payoff[rounds] = np.take_along_axis(offered[rounds], choice[rounds, :, None], 2)[..., 0]
-            watchers.watch(rounds, choice.ravel())
+            watchers.watch(rounds)
         watchers.check_finite(rounds)

@@ -120,14 +120,15 @@ def _initial_parameters(model: Model, options: Sequence[str]) -> tuple[str | Non
 
 
 def learning_rule(model: Model, information: Information) -> Rule:
-    if model.social and model.frequency and not information.counts:
-        raise InputError("frequency = true needs counts, and the data have none. Name their columns in counts.")
-    can_count = information.counts and (information.counts_differ or model.pseudo_count > 0)
+    has_counts = model.counts and information.counts
+    if model.social and model.frequency and not has_counts:
+        raise InputError("frequency = true needs counts. Name their columns, and leave out counts = false.")
+    can_count = has_counts and (information.counts_differ or model.pseudo_count > 0)
     frequency = model.social and (can_count if model.frequency is None else model.frequency)
     cues = _chosen_cues(model, information.cues) if model.social else ()
     copies = model.social and model.demonstrators and information.traits is not None
     traits = tuple(information.traits or ()) if copies else None
-    tallies = frequency or bool(cues) or (model.social and information.counts and not copies)
+    tallies = frequency or bool(cues) or (model.social and has_counts and not copies)
     if frequency and model.social_options == "all" and not model.pseudo_count:
         raise InputError(
             'social_options = "all" has no effect on N^f at N = 0. Set pseudo_count, or frequency = false.'
@@ -157,12 +158,5 @@ def learning_rule(model: Model, information: Information) -> Rule:
     ]
     dormant = {*social, *[share] * (information.traits is not None)} - set(links)
     return Rule(
-        links,
-        tallies,
-        tallies and information.counts,
-        frequency,
-        cues,
-        traits,
-        initial,
-        frozenset(map(folded, dormant)),
+        links, tallies, tallies and has_counts, frequency, cues, traits, initial, frozenset(map(folded, dormant))
     )

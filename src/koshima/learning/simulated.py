@@ -42,6 +42,7 @@ class Simulated:
         return (
             columns
             | {"tutor": "tutor", "options": population.option_names, "scale_cues": False}
+            | ({"letter_case": "keep"} if population.spelling.letter_case else {})
             | ({} if traits is None else {"demonstrators": watched})
             | {"audience": "audience", "window": population.window, "cues": population.cues}
         )

@@ -11,12 +11,19 @@ from koshima.arrays import Floats, Ints
 from koshima.data.audience import audience_cells
 from koshima.data.choices import Choices
 from koshima.data.cue_values import named_cells
+from koshima.data.facts import Facts
 from koshima.data.frames import frame_table
-from koshima.data.table import NO_LABEL, Labels, Spelling
+from koshima.data.table import NO_LABEL, Labels
 from koshima.errors import InputError
 from koshima.learning.design import parameter_units
 from koshima.learning.draws import prior_draws
-from koshima.learning.from_fit import new_learners, rescaled_parameters, simulated_model, simulated_rule
+from koshima.learning.from_fit import (
+    new_learners,
+    rescaled_parameters,
+    simulated_individual_column,
+    simulated_model,
+    simulated_rule,
+)
 from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.population import Population
@@ -38,7 +45,7 @@ def _empty_choices(population: Population, log: pd.DataFrame, individual_column:
     """The learners' choices before any is made, and the row of the log that each is."""
     learners = log[log["tutor"] == 0].sort_values([individual_column, "round"])
     individual, names = pd.factorize(learners[individual_column])
-    table, blank = frame_table(learners.reset_index(drop=True), "the simulation", Spelling()), individual * 0
+    table, blank = frame_table(learners.reset_index(drop=True), "the simulation", population.spelling), individual * 0
     choices = Choices(
         individual_column, tuple(names), population.option_names, individual, blank, np.zeros(len(blank)), table
     )
@@ -54,7 +61,7 @@ def _learners_of(
     random: np.random.Generator,
 ) -> tuple[Rule, Hierarchy, Mapping[str, float], Draws]:
     if isinstance(parameters, Fit):
-        rule = simulated_rule(parameters, information)
+        rule = simulated_rule(parameters, empty, information)
         hierarchy, draw = new_learners(parameters, empty, random)
         return rule, hierarchy, parameters.design.divisors, draw
     rule = learning_rule(model, information)
@@ -92,7 +99,7 @@ def simulate(
     if isinstance(parameters, Fit) and model not in (None, parameters.model):
         raise InputError("A fit has its own model. Leave model out.")
     model, name = (
-        (simulated_model(parameters), parameters.data.individual_column)
+        (simulated_model(parameters), simulated_individual_column(parameters, population))
         if isinstance(parameters, Fit)
         else (model or Model(), "individual")
     )
@@ -107,13 +114,10 @@ def simulate(
 
     choice, payoff = np.full(who.shape, NO_LABEL), np.zeros(who.shape)
     choice[:, population.individuals :] = population.tutored
-    actors = named_cells(name, Labels(who.ravel(), tuple(people["individual"])), Spelling(), holds_individuals=True)
-    facts = {
-        "actor": actors,
-        name: actors,
-        "choice": named_cells("choice", Labels(choice.ravel(), empty.options), Spelling()),
-    }
-    watchers = Watchers(population, frame_table(log, "the simulation", Spelling()), facts | {"payoff": payoff.ravel()})
+    spelling = population.spelling
+    actors = named_cells(name, Labels(who.ravel(), tuple(people["individual"])), spelling, holds_individuals=True)
+    chosen = named_cells("choice", Labels(choice.ravel(), empty.options), spelling)
+    watchers = Watchers(population, Facts(frame_table(log, "the simulation", spelling), payoff.ravel(), actors, chosen))
     # Two sightings cannot be of unequal counts, so conformity then does nothing, and need not be stated.
     is_stated = isinstance(parameters, Mapping) and any(key.lower().startswith("conformity") for key in parameters)
     can_conform = watchers.most * population.window > 2 or is_stated

@@ -53,10 +53,8 @@ def typical_values(rule: Rule, hierarchy: Hierarchy, coefficient: Floats) -> dic
 
 
 def summarise(design: Design, coefficient: Floats, sd: Floats, interval: float) -> pd.DataFrame:
-    rows, typical = (
-        summary_rows(design.rule, design.hierarchy),
-        typical_values(design.rule, design.hierarchy, coefficient),
-    )
+    rows = summary_rows(design.rule, design.hierarchy)
+    typical = typical_values(design.rule, design.hierarchy, coefficient)
     draws = np.concatenate([*(each[..., None] for each in typical.values()), coefficient, sd], axis=-1)
     table = rows[["parameter", "term"]].assign(**describe(draws, interval))
     return table.join(mixing(draws)).join(rows[["scale", "no_effect"]])

@@ -116,7 +116,8 @@ def _covariates(design: Design) -> xr.Dataset:
             codes, levels = data.table.labels(name)
             as_numbers = {"decimal": data.table.decimal_mark(name)} if is_numeric else {}
             variables[f"column_{at}"] = "row", codes, {"name": name, "levels": json.dumps(levels)} | as_numbers
-    return xr.Dataset(variables)
+    letter_case = data.table.spelling.letter_case
+    return xr.Dataset(variables, attrs={"letter_case": letter_case} if letter_case else {})
 
 
 def _table_in(covariates: xr.Dataset) -> Table:
@@ -128,13 +129,16 @@ def _table_in(covariates: xr.Dataset) -> Table:
         if "decimal" in column.attrs:  # names that are also numbers, which a categorical column never is
             cells, decimal = cells.astype("str"), column.attrs["decimal"]
         columns[column.attrs["name"]] = cells
-    return frame_table(pd.DataFrame(columns), "the fit's data", Spelling(decimal, letter_case="keep"))
+    spelling = Spelling(decimal, letter_case=covariates.attrs.get("letter_case"))
+    return frame_table(pd.DataFrame(columns), "the fit's data", spelling)
 
 
 def data_groups(design: Design) -> dict[str, xr.Dataset]:
     data = design.data
-    variables: dict[str, Any] = {"individual_index": ("row", data.individual), "payoff": ("row", data.payoff)}
+    variables: dict[str, Any] = {"individual_index": ("row", data.individual)}
     coords: dict[str, Any] = {"individual": data.individuals, "option": data.options}
+    if data.has_payoffs:
+        variables["payoff"] = "row", data.payoff
     if data.time is not None:
         variables["time"] = "row", data.time
     if data.counts is not None:
@@ -176,7 +180,8 @@ def choices_in(trace: xr.DataTree) -> Choices:
         options=tuple(values("option").tolist()),
         individual=values("individual_index"),
         choice=trace["observed_data"]["choice"].to_numpy(),
-        payoff=values("payoff"),
+        payoff=values("payoff") if "payoff" in constant else np.ones(constant.sizes["row"]),
+        has_payoffs="payoff" in constant,
         table=_table_in(trace["covariates"].to_dataset()),
         counts=values("counts"),
         cues=by_name("cues", "cue"),

@@ -82,7 +82,6 @@ def truth_table(rule: Rule, hierarchy: Hierarchy, draw: Draws, divisors: Mapping
     """The rows of a fit's summary, with biases for cues that are not scaled."""
     table, typical = summary_rows(rule, hierarchy), typical_values(rule, hierarchy, draw.coefficient)
     values = np.concatenate([*typical.values(), draw.coefficient[0], draw.sd[0]])
-    table["value"] = values / table["parameter"].map({f"bias_{name}": each for name, each in divisors.items()}).fillna(
-        1
-    )
+    divisor = table["parameter"].map({f"bias_{name}": each for name, each in divisors.items()}).fillna(1)
+    table["value"] = values / divisor
     return table[["parameter", "term", "value", "no_effect"]]

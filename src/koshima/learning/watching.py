@@ -1,28 +1,27 @@
 """What the learners of a simulation have seen."""
 
-import functools
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from koshima.arrays import Floats, Ints
+from koshima.data.audience import Pairs
 from koshima.data.choices import Demonstrators
-from koshima.data.cue_values import Cells, Value, as_numbers, equal, whole_column
+from koshima.data.cue_values import Cells, as_numbers
 from koshima.data.cues import naming_cue, parse_cues
-from koshima.data.table import LARGEST_NUMBER, NO_LABEL, Table, folded
+from koshima.data.facts import Facts
+from koshima.data.table import LARGEST_NUMBER, NO_LABEL
 from koshima.data.window_sums import sliding_sums
-from koshima.errors import InputError, suggestion
-from koshima.learning.population import CHANGING_COLUMNS, NOBODY, Population
+from koshima.errors import InputError
+from koshima.learning.population import NOBODY, Population
 
 
 class Watchers:
-    """The `log` has a row for each round and place. `facts` holds more columns, which fill as the rounds pass."""
+    """`facts` has an event for each round and place."""
 
-    def __init__(self, population: Population, log: Table, facts: Mapping[str, Value]) -> None:
+    def __init__(self, population: Population, facts: Facts) -> None:
         self._population, self._cues, self.visible = population, parse_cues(population.cues), population.visible()
-        self._log, self._facts = log, {folded(name): values for name, values in facts.items()}
-        self._places = population.individuals + len(population.tutored)
+        self._facts, self._places = facts, population.individuals + len(population.tutored)
         self.most = min(population.watched, self.visible.shape[1])
         # Each is by [round, learner, sighting], after a round 0 in which nothing is seen.
         shape = population.rounds + 1, population.individuals, self.most
@@ -37,33 +36,17 @@ class Watchers:
         first_event = np.arange(rounds.start, rounds.stop)[:, None, None] * self._places
         self._event[1:][rounds] = np.where(place == NOBODY, NOBODY, first_event + place)
 
-    def watch(self, rounds: slice, choice: Ints) -> None:
-        """Take in the events of these rounds as they now stand. `choice` is by row of the log."""
+    def watch(self, rounds: slice) -> None:
+        """Take in the events of these rounds as they now stand."""
         seen = round_, learner, _ = np.nonzero(self._event[1:][rounds] != NOBODY)
         event = self._event[1:][rounds][seen].astype(np.int64)
-
-        def lookup(role: str | None, name: str) -> Any:
-            key = folded(name)
-            if role is None and key == "observer" and not self._log.has(key):
-                role, key = "observer", "actor"
-            if key not in self._facts:
-                if not self._log.has(key):
-                    hint = suggestion(name, dict.fromkeys([*self._log.header, *self._facts]))
-                    raise InputError(f"{name!r} is not a column of the simulation. {hint}")
-                self._facts[key] = whole_column(self._log, name)
-            if role == "observer" and key in CHANGING_COLUMNS:
-                raise InputError(f"{name} changes within an individual, so observer.{name} is unclear. Use another.")
-            rows = (rounds.start + round_) * self._places + learner if role == "observer" else event
-            return self._facts[key].take(rows)
-
-        self._choice[1:][rounds][seen] = choice[event]
+        pairs = Pairs(event, self._facts.actors.rows[(rounds.start + round_) * self._places + learner])
+        self._choice[1:][rounds][seen] = self._facts.choices.rows[event]
         for name, cue in self._cues.items():
             with naming_cue(name):
-                self._values[name][1:][rounds][seen] = cue.evaluate(
-                    lookup, functools.partial(equal, self._log.spelling, {})
-                )
+                self._values[name][1:][rounds][seen] = self._facts.evaluate(cue, pairs)
         for name, values in self._traits.items():
-            if isinstance(trait := lookup(None, name), Cells) and not trait.column.is_numeric:
+            if isinstance(trait := self._facts.value(pairs, None, name), Cells) and not trait.column.is_numeric:
                 raise InputError(f"The trait {name!r} must be a number.")
             values[1:][rounds][seen] = as_numbers(trait)
 
