@@ -20,6 +20,15 @@ def exp(values):
 
 
 @numba.njit
+def log_and_atan(values):
+    results = np.empty(len(values)), np.empty(len(values))
+    for start in range(0, len(values), WIDTH):
+        store(pointer_to(results[0]), start, lane_math.log(load(pointer_to(values), start)))
+        store(pointer_to(results[1]), start, lane_math.atan(load(pointer_to(values), start)))
+    return results
+
+
+@numba.njit
 def recur(keep, gain, carry):
     forward, backward = np.empty(WIDTH), np.empty(WIDTH)
     store(pointer_to(forward), 0, lane_math.recur_forward(load(pointer_to(keep), 0), load(pointer_to(gain), 0), carry))
@@ -61,6 +70,14 @@ def test_reductions(values):
 def test_exp_is_within_a_few_ulp():
     x = np.concatenate([np.linspace(-708, 709, 400_000), np.linspace(-1, 1, 400_000)])
     assert (np.abs(exp(x.copy()) - np.exp(x)) <= 2 * np.spacing(np.exp(x))).all()
+
+
+def test_log_and_atan_are_within_a_few_ulp():
+    near_one = 1 + np.outer([-1, 1], np.geomspace(1e-16, 0.5, 100_000)).ravel()
+    x = np.concatenate([np.geomspace(1e-300, 1e300, 200_000), np.linspace(0.01, 5, 400_000), near_one])
+    for ours, exact in zip(log_and_atan(x), (np.log(x), np.arctan(x)), strict=True):
+        assert (np.abs(ours - exact) <= 3 * np.spacing(np.abs(exact))).all()
+    np.testing.assert_array_equal(log_and_atan(np.tile([0, np.inf], 4))[1], np.tile([0, np.pi / 2], 4))
 
 
 def test_exp_at_the_edges():

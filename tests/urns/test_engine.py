@@ -24,7 +24,7 @@ def run(scenario, **settings):
 def test_each_lane_is_numpys_sfc64():
     random = np.random.default_rng(1)
     state = random.integers(2**64, size=(4, 8), dtype=np.uint64)
-    packed = Packed(records.Generator(state.copy().view(float), np.zeros(records.RANDOM_BUFFER), np.zeros(1, np.int64)))
+    packed = Packed(engine.new_generator()._replace(state=state.copy().view(float)))
     numba.njit(lambda address: chance.refill(unpack_generator(address)))(packed.address)
     for lane in range(8):
         theirs = np.random.SFC64()
@@ -179,6 +179,20 @@ def test_changes_leave_other_plans_alone():
     simulation.add_newton()
     simulation.change(target_accuracy=0.99)
     assert simulation.step(50)["researchers"] == 12 and np.isnan(simulation.time_to_target)
+
+
+def test_the_next_theory_follows_a_changed_distribution():
+    simulation = ks.urns.Simulation(ks.urns.Scenario(researchers=1, ideologues=True, mean=1e-3, mutation=1), seed=1)
+    assert simulation.step()["accuracy"] < 0.01
+    simulation.change(mean=1e5)
+    assert simulation.step()["accuracy"] > 0.99
+
+
+def test_a_change_that_leaves_the_rules_alone_leaves_the_run_alone():
+    changed, left = (ks.urns.Simulation(ks.urns.Scenario(), seed=1) for _ in range(2))
+    assert changed.step(3) == left.step(3)
+    changed.change(target_accuracy=0.9)
+    assert changed.step(50) == left.step(50)
 
 
 def test_time_to_target_does_not_depend_on_recording():

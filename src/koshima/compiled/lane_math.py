@@ -1,4 +1,4 @@
-"""Exponentials, logarithms of products and linear recurrences on `Lanes`."""
+"""Exponentials, logarithms, arctangents and linear recurrences on `Lanes`."""
 
 import math
 
@@ -28,6 +28,7 @@ _LOG_2_HIGH, _LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 # Adding this rounds to a whole number n, and leaves the exponent bits of 2**n at the bottom.
 _ROUNDER = 1.5 * 2**52 + 1023
 _UNDERFLOW = -1023 * _LOG_2
+_TAN_EIGHTH = math.tan(math.pi / 8)
 _TWO_TO_52_BITS = 0x4330000000000000
 
 _power_of_two = bitwise(("shl", 52))
@@ -81,6 +82,42 @@ def exp_of_shift(shift: Lanes) -> Lanes:
 def split_exponent(x: Lanes) -> tuple[Lanes, Lanes]:
     """The m in [1, 2) and the n for which a positive x is m · 2**n: a running product's safe form."""
     return _mantissa(x), _exponent_plus_offset(x) - (2.0**52 + 1023)
+
+
+def _odd_series_coefficients() -> tuple[float, ...]:
+    """Of 1/3 + z/5 + z²/7 + …, cut to 11 terms over the z that `log` and `atan` need."""
+    taylor = np.polynomial.Polynomial(1 / np.arange(3, 49, 2))
+    chebyshev = taylor.convert(kind=np.polynomial.Chebyshev, domain=[-(_TAN_EIGHTH**2), _TAN_EIGHTH**4])
+    return tuple(map(float, chebyshev.cutdeg(10).convert(kind=np.polynomial.Polynomial).coef))
+
+
+_D = _odd_series_coefficients()
+
+
+@inline
+def _odd_series(t: Lanes, z: Lanes) -> Lanes:
+    """atanh(t) if z is t², and atan(t) if it is −t²."""
+    square = z * z
+    even = ((((_D[10] * square + _D[8]) * square + _D[6]) * square + _D[4]) * square + _D[2]) * square + _D[0]
+    odd = (((_D[9] * square + _D[7]) * square + _D[5]) * square + _D[3]) * square + _D[1]
+    return (odd * z + even) * z * t + t
+
+
+@inline
+def log(x: Lanes) -> Lanes:
+    """Within 3 ulp, for a positive, normal x."""
+    mantissa, exponent = split_exponent(x)
+    centre = if_less(mantissa, math.sqrt(2), 1.0, 2.0)
+    t = (mantissa - centre) / (mantissa + centre)
+    return (exponent + centre - 1.0) * _LOG_2 + 2.0 * _odd_series(t, t * t)
+
+
+@inline
+def atan(x: Lanes) -> Lanes:
+    """Within 3 ulp, for x from 0 to infinity. It is measured from the nearest of 0°, 45° and 90°."""
+    low, high = _TAN_EIGHTH, 1 / _TAN_EIGHTH
+    t = if_less(x, low, x, if_less(x, high, x - 1.0, -1.0)) / if_less(x, low, 1.0, if_less(x, high, x + 1.0, x))
+    return if_less(x, low, 0.0, if_less(x, high, math.pi / 4, math.pi / 2)) + _odd_series(t, -t * t)
 
 
 _swap_1 = permutation([lane ^ 1 for lane in range(WIDTH)])

@@ -54,9 +54,24 @@ def _people(room: int, tail_room: int) -> People:
     )
 
 
+def _grown(old: Any, blank: Any) -> Any:
+    """One field of `People`, at the size of the blank one."""
+    if not isinstance(old, np.ndarray):
+        return blank
+    if old.shape == blank.shape:
+        return old
+    blank[tuple(map(slice, old.shape))] = old
+    return blank
+
+
 def _colours(room: int) -> Colours:
     holders, serial, votes = np.zeros((3, room), np.int64)
     return Colours(_counter(1), _counter(), _counter(), room, np.zeros(room), holders, serial, votes)
+
+
+def new_generator() -> Generator:
+    state, buffer, chances = map(aligned_zeros, (4 * WIDTH, records.RANDOM_BUFFER, records.CHANCE_BUFFER))
+    return Generator(state, buffer, _counter(), chances, _counter())
 
 
 def _scratch(room: int) -> Scratch:
@@ -132,7 +147,7 @@ class Engine:
                 people=people,
                 colours=_colours(self._colour_room(people.room, people.room)),
                 scratch=_scratch(people.room),
-                random=Generator(aligned_zeros(4 * WIDTH), aligned_zeros(records.RANDOM_BUFFER), _counter()),
+                random=new_generator(),
                 log=Log(events, _counter(), np.zeros((events, len(records.EVENT_FIELDS)))),
                 tick=_counter(),
                 unit=aligned_zeros(WIDTH)[:1],
@@ -156,10 +171,7 @@ class Engine:
             else padded(old.tail_room * 3 // 4) * 2
         )
         if (room, tail_room) != (old.room, old.tail_room):
-            people, scratch = _people(room, tail_room), _scratch(room)
-            for before, after in zip(old, people, strict=True):
-                if isinstance(before, np.ndarray) and isinstance(after, np.ndarray):
-                    after[tuple(map(slice, before.shape))] = before
+            people, scratch = People(*map(_grown, old, _people(room, tail_room))), _scratch(room)
             world = world._replace(
                 people=people, scratch=scratch, rules=world.rules._replace(**_record(self.scenario, people))
             )
@@ -201,7 +213,10 @@ class Engine:
             self.world.reached_at[0] = math.nan
         self._make_room()
         self.scenario = scenario
-        self._packed = Packed(self.world._replace(rules=_rules(scenario, self.world.people, count)))
+        old, new = self.world.rules, _rules(scenario, self.world.people, count)
+        if (old.distribution, old.shape, old.scale) != (new.distribution, new.shape, new.scale):
+            self.world.random.chances_left[0] = 0
+        self._packed = Packed(self.world._replace(rules=new))
         ticks.take_up_rules(self._packed.address, clears_links, adds_newton)
 
     def measure(self) -> Floats:

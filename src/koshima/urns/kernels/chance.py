@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from koshima.compiled.jit import inline, routine
+from koshima.compiled.lane_math import atan, log
 from koshima.compiled.lanes import WIDTH, bitwise, bitwise_pair, broadcast, load, store
-from koshima.urns.kernels.records import CONSTANT, EXPONENTIAL, RANDOM_BUFFER, UNIFORM, Generator, Rules
+from koshima.urns.kernels.records import CHANCE_BUFFER, CONSTANT, GAMMA, RANDOM_BUFFER, UNIFORM, Generator, Rules
 
 _add, _xor, _or = bitwise_pair("add"), bitwise_pair("xor"), bitwise_pair("or_")
 _right_11, _right_40 = bitwise(("lshr", 11)), bitwise(("lshr", 40))
@@ -41,7 +42,7 @@ def seed_generator(random: Generator, seed: int) -> None:
         random.state[at] = np.uint64(bits ^ (bits >> np.uint64(31))).view(np.float64)
     store(random.state, 3 * WIDTH, broadcast(0.0))
     refill(random)
-    random.used[0] = RANDOM_BUFFER
+    random.used[0], random.chances_left[0] = RANDOM_BUFFER, 0
 
 
 @inline
@@ -83,11 +84,27 @@ def _gamma(random: Generator, shape: float) -> float:
             return d * v * boost
 
 
+@routine
+def _draw_chances(rules: Rules, random: Generator) -> None:
+    """Many at once, since libm's log and atan would take a quarter of a short run."""
+    for start in range(0, CHANCE_BUFFER, WIDTH):
+        if rules.distribution == GAMMA:
+            for at in range(start, start + WIDTH):
+                random.chances[at] = _gamma(random, rules.shape)
+        else:
+            numbers = load(random.buffer, take(random, WIDTH))
+            store(random.chances, start, numbers if rules.distribution == UNIFORM else 0.0 - log(1.0 - numbers))
+    if rules.distribution != UNIFORM:
+        for start in range(0, CHANCE_BUFFER, WIDTH):
+            store(random.chances, start, atan(load(random.chances, start) * rules.scale) * (2 / math.pi))
+    random.chances_left[0] = CHANCE_BUFFER
+
+
 @inline
 def new_chance(rules: Rules, random: Generator) -> float:
     if rules.distribution == CONSTANT:
         return rules.scale
-    if rules.distribution == UNIFORM:
-        return uniform(random)
-    x = -math.log(1 - uniform(random)) if rules.distribution == EXPONENTIAL else _gamma(random, rules.shape)
-    return math.atan(x * rules.scale) * (2 / math.pi)
+    if random.chances_left[0] == 0:
+        _draw_chances(rules, random)
+    random.chances_left[0] -= 1
+    return float(random.chances[random.chances_left[0]])

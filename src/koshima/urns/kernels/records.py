@@ -31,13 +31,15 @@ NEVER = -1
 WEIGHT, CHANCE, COLOUR = range(3)
 HEAD = 8
 AT_ONCE = 32  # researchers whose tails are fetched together, and then used while they are in the cache
-RANDOM_BUFFER = 64 * WIDTH
+RANDOM_BUFFER, CHANCE_BUFFER = 64 * WIDTH, 4 * WIDTH
 
 
 class Generator(NamedTuple):
     state: Floats  # [4, lane]: the bits of eight SFC64 generators
     buffer: Floats  # [RANDOM_BUFFER]: uniform on [0, 1)
     used: Ints
+    chances: Floats  # [CHANCE_BUFFER]: of the next new theories
+    chances_left: Ints
 
 
 class Rules(NamedTuple):
