@@ -298,6 +298,7 @@ def test_renaming_options_leaves_the_column_of_payoffs_alone():
 
 def test_marks_match_as_other_names_do():
     assert len(read(pd.concat([LOG, LOG[:2].assign(act=["N/A", "n/a"])]))) == 4
+    assert len(read(pd.concat([LOG, LOG[:1].assign(act="Hid")]), missed=["hid", "HID"])) == 4
     watched = {"demonstrators": {"choice": "m{d}", "absent": "none"}, "letter_case": "ignore"}
     data = read(LOG.assign(m1=["pry", "none", "NONE", "Bite"]), **watched)
     assert data.demonstrators.choice.ravel().tolist() == [1, -1, -1, 0]
@@ -372,6 +373,11 @@ def test_bad_cues(text, message):
     ("log", "changes", "message"),
     [
         (LOG.assign(who=["Ana", "Ana?", "Bo", "Bo"]), {}, "row 2.*slip for 'Ana'"),
+        (
+            LOG.assign(who=["07", "007", "1", "1"], by="1", mother=7),
+            {"cues": {"x": "sum(actor == observer.mother)"}},
+            "'7' could be any of the individuals",
+        ),
         (LOG.assign(time=45_000 + LOG.time / 24), {"window": "20min"}, "numbers of days"),
         (LOG.assign(observer="Jo"), {"cues": {"x": "sum(observer == 'Bo')"}}, "its own column 'observer'"),
         (LOG.assign(site=list("ACAC")), {"aliases": {"C": "A"}, "cues": {"x": "sum(site == 'A')"}}, "only if they"),

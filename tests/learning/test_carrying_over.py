@@ -31,6 +31,12 @@ def test_names_in_another_case_are_known_unless_case_is_kept(frame, read_demo):
     assert not np.allclose(probabilities(fit, strangers), probabilities(fit))
 
 
+def test_a_level_that_could_be_either_of_two_is_refused(frame, read_demo):
+    data = read_demo(frame.assign(gene=np.where(frame.age > 0, "AA", "Aa")), letter_case="keep")
+    with pytest.raises(ks.InputError, match="'aa' was not among the fitted levels"):
+        Design(data, ks.Model(formulas={"updating": "gene"})).applied_to(read_demo(frame.assign(gene="aa")))
+
+
 def test_a_factor_stays_one_where_only_its_numbered_levels_occur(frame, read_demo):
     frame = frame.assign(site=np.where(frame.attempt > 2, "north", frame.attempt.astype(str)))
     fit = short_fit(read_demo(frame), ks.Model(formulas=SHARED | {"sensitivity": "site"}))
@@ -117,10 +123,17 @@ def test_learners_from_a_fit_without_counts_ignore_cues_that_are_all_zero(frame,
 
 
 def test_a_study_from_a_fit_can_be_fitted_without_what_its_population_lacks(frame, read_demo):
-    unused = {"priors": {"bias_payoff.typical": "Normal(0, 1)"}, "formulas": SHARED | {"bias_payoff": "age"}}
-    fit = short_fit(read_demo(frame), ks.Model(cues=[], **unused))
+    unused = {"priors": {"bias_payoff.typical": "Normal(0, 1)"}, "formulas": SHARED | {"bias_payoff": "(1 | sex)"}}
+    unused["priors"]["correlation"] = {"sex": "LKJ(2)"}
+    fit = short_fit(read_demo(frame), ks.Model(cues=[], correlated=["sex"], **unused))
     study = ks.simulate(ks.Population(options=OPTIONS, watched=2, rounds=5), parameters=fit, seed=1)
     assert short_fit(study.choices, study.model).design.rule.names == ["sensitivity", "updating", "social_weight"]
+
+
+def test_a_study_from_a_fit_keeps_both_of_its_strategies(frame, read_demo):
+    fit = short_fit(read_demo(frame, demonstrators={"choice": "m{d}"}), ks.Model(formulas=SHARED, cues=[]))
+    study = ks.simulate(ks.Population(options=OPTIONS, watched=2, traits=[], rounds=5), parameters=fit, seed=1)
+    assert fit.design.rule.share and Design(study.choices, study.model).rule.links == fit.design.rule.links
 
 
 def test_individuals_named_like_a_simulated_column_are_refused(frame, read_demo):

@@ -191,7 +191,7 @@ def test_the_next_theory_follows_a_changed_distribution():
 def test_a_change_that_leaves_the_rules_alone_leaves_the_run_alone():
     changed, left = (ks.urns.Simulation(ks.urns.Scenario(), seed=1) for _ in range(2))
     assert changed.step(3) == left.step(3)
-    changed.change(target_accuracy=0.9)
+    changed.change(target_accuracy=0.9, shape=5)
     assert changed.step(50) == left.step(50)
 
 

@@ -143,8 +143,8 @@ def read_options(table: Table, column: str, options: Sequence[Name] | None) -> L
 
 def is_among(labels: Labels, marks: Iterable[Name], spelling: Spelling, of_gaps: bool) -> Flags:
     """Which rows hold one of the marks."""
-    is_mark = np.array(spelling.places(labels.names, map(label, marks))) != NO_LABEL
-    return np.asarray(np.append(is_mark, of_gaps)[labels.codes])
+    keys = {spelling.name_key(label(mark)) for mark in marks}
+    return np.asarray(np.array([*(spelling.name_key(name) in keys for name in labels.names), of_gaps])[labels.codes])
 
 
 def check_size(rows: int, options: int, social_columns: int) -> None:

@@ -94,9 +94,17 @@ def _is_text(value: Any) -> bool:
 
 def _as_individuals(names: Sequence[str], individuals: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
     """Each name as the individuals spell it. A spreadsheet saves 007 as 7."""
-    known = {each.lstrip("0"): each for each in individuals if each.isdigit()} | {each: each for each in individuals}
-    meant = (aliases.get(name, name) for name in names)
-    return [known.get(name.lstrip("0") if name.isdigit() and name not in known else name, name) for name in meant]
+    known, padded = set(individuals), dict[str, list[str]]()
+    for each in filter(str.isdigit, individuals):
+        padded.setdefault(each.lstrip("0"), []).append(each)
+
+    def found(name: str) -> str:
+        matches = padded.get(name.lstrip("0"), [name]) if name.isdigit() and name not in known else [name]
+        if len(matches) > 1:
+            raise InputError(f"{name!r} could be any of the individuals {listing(matches)}. Write it with its zeros.")
+        return matches[0]
+
+    return [found(aliases.get(name, name)) for name in names]
 
 
 def equal(spelling: Spelling, aliases: Mapping[str, str], left: Any, right: Any) -> Any:

@@ -75,9 +75,11 @@ class Spelling:
         return str if self.letter_case == "keep" else str.casefold
 
     def places(self, names: Iterable[str], among: Iterable[str]) -> list[int]:
-        """Where each name is among others from elsewhere, or NO_LABEL. An exact spelling wins."""
+        """Where each name is among others from elsewhere, or NO_LABEL. An exact spelling wins, and none is a guess."""
         exact = {name: at for at, name in enumerate(among)}
-        loose = {self.name_key(name): at for name, at in exact.items()}
+        loose: dict[str, int] = {}
+        for key, at in zip(map(self.name_key, exact), exact.values(), strict=True):
+            loose[key] = NO_LABEL if key in loose else at
         return [exact.get(name, loose.get(self.name_key(name), NO_LABEL)) for name in names]
 
     def check_marks(self, marks: Sequence[str], options: Iterable[str], setting: str) -> None:

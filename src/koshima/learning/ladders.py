@@ -35,7 +35,9 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
     """The last is the whole model."""
     rule = Design(data, model).rule
     if "social_weight" not in rule.links:
-        raise InputError("A ladder needs social information. Name the columns of counts or cues.")
+        raise InputError(
+            "A ladder needs social information. Name columns of counts or cues, and let the model use them."
+        )
     changes: dict[str, dict[str, Any]] = {ASOCIAL: {"social": False}}
     if rule.counts:
         changes["frequency" if rule.frequency else "options seen"] = {"cues": (), "demonstrators": False}

@@ -105,7 +105,7 @@ def _rules(scenario: Scenario, people: People, nodes: int) -> Rules:
     return Rules(
         researchers=scenario.researchers,
         distribution=records.DISTRIBUTIONS.index(scenario.distribution),
-        shape=scenario.shape,
+        shape=scenario.shape if scenario.distribution == "gamma" else 1.0,
         scale=scales[scenario.distribution],
         mean_chance=mean_chance(scenario),
         social=records.SOCIAL_KINDS.index(scenario.social),
