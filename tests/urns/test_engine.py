@@ -188,6 +188,15 @@ def test_the_next_theory_follows_a_changed_distribution():
     assert simulation.step()["accuracy"] > 0.99
 
 
+@pytest.mark.parametrize(("start", "change"), [("uniform", {"distribution": "exponential"}), ("gamma", {"shape": 9})])
+def test_no_chance_drawn_before_a_change_is_used_after_it(start, change):
+    scenario = ks.urns.Scenario(researchers=1, ideologues=True, mutation=1, distribution=start)
+    changed, left = (ks.urns.Simulation(scenario, seed=1) for _ in range(2))
+    assert changed.step() == left.step()
+    changed.change(**change)
+    assert changed.step()["accuracy"] != left.step()["accuracy"]
+
+
 def test_a_change_that_leaves_the_rules_alone_leaves_the_run_alone():
     changed, left = (ks.urns.Simulation(ks.urns.Scenario(), seed=1) for _ in range(2))
     assert changed.step(3) == left.step(3)
