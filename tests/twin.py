@@ -28,7 +28,7 @@ def scaled(data, values):
 
 def tally_strategy(data, model, row, now):
     cues = {name: scaled(data, values)[row] for name, values in data.cues.items() if f"bias_{name}" in now}
-    counts = None if data.counts is None else data.counts[row]
+    counts = data.counts[row] if data.counts is not None and model.counts else None
     if not (counts.any() if counts is not None else any(cue.any() for cue in cues.values())):
         return None
     weights = np.zeros(len(data.options), complex)
@@ -78,7 +78,7 @@ def chances(design, linear):
             scores[data.choice[row - 1]] += now["stickiness"]
         chance = softmax(scores)
         if "social_weight" in now and (model.social_first_choice or not is_first):
-            tally = tally_strategy(data, model, row, now) if design.rule.tallies else None
+            tally = tally_strategy(data, model, row, now)
             copy = demonstrator_strategy(data, row, now) if data.demonstrators and model.demonstrators else None
             social = copy if tally is None else tally
             if tally is not None and copy is not None:

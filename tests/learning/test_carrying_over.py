@@ -133,7 +133,14 @@ def test_a_study_from_a_fit_can_be_fitted_without_what_its_population_lacks(fram
 def test_a_study_from_a_fit_keeps_both_of_its_strategies(frame, read_demo):
     fit = short_fit(read_demo(frame, demonstrators={"choice": "m{d}"}), ks.Model(formulas=SHARED, cues=[]))
     study = ks.simulate(ks.Population(options=OPTIONS, watched=2, traits=[], rounds=5), parameters=fit, seed=1)
-    assert fit.design.rule.share and Design(study.choices, study.model).rule.links == fit.design.rule.links
+    assert set(fit.design.rule.names) - set(short_fit(study.choices, study.model).design.rule.names) == {"conformity"}
+
+
+def test_a_study_from_a_fit_keeps_a_prior_however_its_grouping_is_spelt(frame, read_demo):
+    priors = {"correlation.`bird id`": "LKJ(20)"}
+    data = read_demo(frame.rename(columns={"forager": "bird id"}), individual="bird id")
+    fit = short_fit(data, ks.Model(cues=[], priors=priors))
+    assert ks.simulate(ks.Population(options=OPTIONS, rounds=5), parameters=fit, seed=1).model.priors == priors
 
 
 def test_individuals_named_like_a_simulated_column_are_refused(frame, read_demo):

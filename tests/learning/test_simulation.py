@@ -152,6 +152,17 @@ def test_the_learners_follow_the_twins_rule(seed):
     assert abs(excess) < 4 * (likeliest * (1 - likeliest)).sum() ** 0.5 + 1
 
 
+def test_counts_that_never_differ_still_say_which_options_were_seen():
+    population = ks.Population(
+        options={"a": 1, "b": 2}, traits=["age"], attributes={"age": "Normal(0, 1)"}, watched=2, rounds=10
+    )
+    values = VALUES | {"share_age": 0.3, "bias_age": 2}
+    study = ks.simulate(population, SHARED, values, seed=1)
+    assert set(Design(study.choices, SHARED).rule.names) == set(values) - {"conformity"}
+    assert Design(study.choices, dataclasses.replace(SHARED, fixed={"Conformity": 2})).rule.frequency
+    assert not Design(study.choices, dataclasses.replace(SHARED, counts=False)).rule.tallies
+
+
 def test_the_structure_of_a_population():
     population = ks.Population(
         options={"a": {1: 1, 21: 5}, "b": 2}, individuals=8, groups=2, rounds=300, network=networkx.path_graph(4),

@@ -16,16 +16,17 @@ from koshima.learning.population import Population, is_kept_for_the_log
 from koshima.learning.posterior import Draws
 from koshima.learning.results import Fit
 from koshima.learning.rule import Information, Rule
+from koshima.learning.term_keys import term_key
 
 
 def _without_unused(fit: Fit) -> Model:
     """With no word of the cues and traits that the rule leaves out, which a population need not have."""
-    model, groupings = fit.model, {folded(each.name) for each in fit.design.hierarchy.groupings}
+    model, groupings = fit.model, {term_key(each.name) for each in fit.design.hierarchy.groupings}
     unused = {name for name in fit.design.rule.dormant if name.startswith(("bias_", "share_"))}
 
     def is_used(key: str) -> bool:
         name, _, term = folded(key).partition(".")
-        return term in {"", *groupings} if name == "correlation" else unused.isdisjoint([folded(key), name])
+        return term_key(term) in {"", *groupings} if name == "correlation" else unused.isdisjoint([folded(key), name])
 
     def used(by_key: Mapping[str, Any]) -> dict[str, Any]:
         return {key: each for key, each in by_key.items() if is_used(key)}
@@ -36,7 +37,7 @@ def _without_unused(fit: Fit) -> Model:
         formulas=used(model.formulas),
         priors=used(model.flat_priors()),
         fixed=used(model.fixed),
-        correlated=listed if isinstance(listed, bool) else [name for name in listed if folded(name) in groupings],
+        correlated=listed if isinstance(listed, bool) else [name for name in listed if term_key(name) in groupings],
     )
 
 
@@ -44,14 +45,12 @@ def simulated_model(fit: Fit) -> Model:
     """The model that states the fit's own rule on such a log."""
     model, rule = _without_unused(fit), fit.design.rule
     divisors = {folded(f"bias_{name}"): divisor for name, divisor in fit.design.divisors.items()}
-    # A refit may drop a conformity that its counts cannot show, unless the strategy S would go with it.
-    may_drop_conformity = rule.frequency and (bool(rule.cues) or rule.traits is None)
     return replace(
         model,
         fixed={name: value / divisors.get(folded(name), 1) for name, value in model.fixed.items()},
         social="social_weight" in rule.links,
         counts=model.counts and fit.data.counts is not None,
-        frequency=None if may_drop_conformity else rule.frequency,
+        frequency=None if rule.frequency else False,
         cues=rule.cues,
         demonstrators=rule.traits is not None,
     )

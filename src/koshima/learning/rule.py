@@ -123,12 +123,13 @@ def learning_rule(model: Model, information: Information) -> Rule:
     has_counts = model.counts and information.counts
     if model.social and model.frequency and not has_counts:
         raise InputError("frequency = true needs counts. Name their columns, and leave out counts = false.")
-    can_count = has_counts and (information.counts_differ or model.pseudo_count > 0)
+    is_fixed = "conformity" in map(folded, model.fixed)
+    can_count = has_counts and (information.counts_differ or model.pseudo_count > 0 or is_fixed)
     frequency = model.social and (can_count if model.frequency is None else model.frequency)
     cues = _chosen_cues(model, information.cues) if model.social else ()
     copies = model.social and model.demonstrators and information.traits is not None
     traits = tuple(information.traits or ()) if copies else None
-    tallies = frequency or bool(cues) or (model.social and has_counts and not copies)
+    tallies = model.social and (has_counts or bool(cues))
     if frequency and model.social_options == "all" and not model.pseudo_count:
         raise InputError(
             'social_options = "all" has no effect on N^f at N = 0. Set pseudo_count, or frequency = false.'
