@@ -45,6 +45,18 @@ def test_any_model_can_be_reported(seed, tmp_path):
     assert all(f"<th>{name}</th>" in words for name in design.hierarchy.formulas) and not re.search(r"\bnan\b", words)
 
 
+def test_conformity_is_shown_with_its_pseudo_count(tmp_path):
+    model = ks.Model(formulas={"default": "1"}, pseudo_count=2)
+    values = {"sensitivity": 3, "updating": 0.2, "social_weight": 0.6, "conformity": 2}
+    study = ks.simulate(ks.Population(options={"a": 1, "b": "Bernoulli(0.6)"}, watched=4), model, values, seed=1)
+    fit = ks.fit(study.choices, model, seed=1, progress=False)
+    share, copied = ks.plot.conformity(fit).axes[0].lines[-1].get_data()
+    exponent = fit.trace.posterior.typical.sel(parameter="conformity")
+    assert np.interp(0.75, share, copied) == pytest.approx(float((1 / (1 + (3 / 5) ** exponent)).mean()), abs=0.015)
+    page = ks.report(fit, tmp_path / "report.html").read_text()
+    assert "Each count, with 2 added" in page and "more than in proportion" not in page
+
+
 def test_plots_show_the_fits_own_numbers(demo_fit):
     medians = demo_fit.individuals().query("parameter == 'sensitivity'")["median"]
     np.testing.assert_array_equal(ks.plot.individuals(demo_fit).axes[0].lines[0].get_xdata(), np.sort(medians))

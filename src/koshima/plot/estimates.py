@@ -134,10 +134,15 @@ def conformity(fit: Fit) -> Figure:
     design, draws = fit.design, flattened(fit.draws, 400)
     if "conformity" not in design.rule.links:
         raise InputError("This model has no conformity to plot.")
-    share = np.linspace(0.002, 0.998, 101)
+    share, label, added = np.linspace(0.002, 0.998, 101), "share of demonstrations", 0.0
+    if design.model.pseudo_count and design.data.counts is not None:
+        totals = design.data.counts.sum(axis=1)
+        usual = float(np.median(totals[totals > 0]))
+        label, added = f"share of {usual:g} demonstrations", design.model.pseudo_count / usual
+    log_ratio = np.log((share + added) / (1 - share + added))
 
     def copied(exponent: Floats) -> Floats:
-        return np.asarray(0.5 + np.tanh(exponent[..., None] * np.log(share / (1 - share)) / 2) / 2)
+        return np.asarray(0.5 + np.tanh(exponent[..., None] * log_ratio / 2) / 2)
 
     figure, (axes,) = panels(1, (3.6, 3.4))
     firsts = design.data.first_row[:-1][:_MOST_CURVES]
@@ -155,6 +160,6 @@ def conformity(fit: Fit) -> Figure:
         "typical, 95%",
         color=COLOURS[0],
     )
-    axes.set(xlabel="share of demonstrations", ylabel="chance of copying", xlim=(0, 1), ylim=(0, 1))
+    axes.set(xlabel=label, ylabel="chance of copying", xlim=(0, 1), ylim=(0, 1))
     axes.legend()
     return figure

@@ -59,7 +59,7 @@ def _page(fit: Fit) -> str:
         notes=design.notes,
         verdict=fit.verdict,
         verdict_lines=str(fit.verdict).splitlines(),
-        findings=findings(summary, design.rule.names),
+        findings=findings(summary, design),
         summary=summary,
         parameters=list(design.hierarchy.formulas),
         individuals=[(name, rows.to_dict("records")) for name, rows in individuals]

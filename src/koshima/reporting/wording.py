@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from koshima.learning.design import Design
 from koshima.learning.diagnostics import DEFAULT_INTERVAL
 from koshima.learning.formulas import INTERCEPT
 from koshima.learning.results import Fit
@@ -30,7 +31,7 @@ def _side(row: Mapping[Any, Any], above: str, below: str, unclear: str) -> str:
     return {"above": above, "below": below}.get(side_of_null(row), unclear)
 
 
-def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
+def _typical(parameter: str, row: Mapping[Any, Any], pseudo_count: float) -> str:
     value, share = (
         f"{number(row['mean'])} ({interval(row)})",
         f"{row['mean']:.0%} ({row['lower']:.0%} to {row['upper']:.0%})",
@@ -39,6 +40,8 @@ def _typical(parameter: str, row: Mapping[Any, Any]) -> str:
     if kind == "bias":
         pull = _side(row, "are copied more", "are copied less", "are not clearly copied more or less")
         return f"Demonstrations that are higher in “{name}” {pull}: the bias is {value}."
+    if parameter == "conformity" and pseudo_count:  # a value above 1 may then still copy less than in proportion
+        return f"Each count, with {pseudo_count:g} added, is raised to the power of conformity, which is {value}."
     if parameter == "conformity":
         more, less = "The majority is copied more than in proportion", "The majority is copied less than in proportion"
         pull = _side(row, more, less, "It is unclear whether the majority is copied more or less than in proportion")
@@ -75,15 +78,15 @@ def _slope(row: Mapping[Any, Any]) -> str:
     return f"The coefficient of “{row['term']}” {way}: {size}."
 
 
-def findings(rows: Sequence[Mapping[Any, Any]], parameters: Sequence[str]) -> list[dict[str, str]]:
+def findings(rows: Sequence[Mapping[Any, Any]], design: Design) -> list[dict[str, str]]:
     """A sentence for each typical value and slope among the `estimates`, with a caution where the prior matters."""
     return [
         {
             "parameter": parameter,
-            "sentence": _typical(parameter, row) if row["term"] == TYPICAL else _slope(row),
+            "sentence": _typical(parameter, row, design.model.pseudo_count) if row["term"] == TYPICAL else _slope(row),
             "caution": _CAUTIONS.get(row["source"], ""),
         }
-        for parameter in parameters
+        for parameter in design.rule.names
         for row in rows
         if row["parameter"] == parameter and not row["term"].startswith("sd(")
     ]
