@@ -1,4 +1,4 @@
-"""How often social learning is claimed, in capuchin-sized studies without it and with it.
+"""How often social learning is claimed, in capuchin-sized studies without it and with it, and among learners who guess.
 
 python benchmarks/claim_rates.py [STUDIES]
 """
@@ -26,6 +26,23 @@ VALUES = {
     "bias_payoff": {"typical": 1, "sd": 0.3},
 }
 
+
+def claims_among_guessers(studies):
+    """Asocial learners who guess on a quarter of their choices, and nearly always see both options."""
+    population = ks.Population(
+        options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, individuals=23, rounds=63, watched=5, window=5
+    )
+    model, values = ks.Model(social=False, lapse=True), {"sensitivity": 15, "updating": 0.3, "lapse": 0.25}
+    claims = without_lapses = 0
+    for seed in range(studies):
+        ladder = ks.ladder(ks.simulate(population, model, values, seed=seed).choices, seed=seed, progress=False)
+        pair = ks.compare({name: ladder.fits[name] for name in ("frequency", "asocial")}, progress=False)
+        claims += ladder.social_learning
+        without_lapses += pair.set_index("model").clearly_worse["asocial"]
+    print(f"guessers: claimed in {claims} of {studies}; the form without lapses is clearly worse in {without_lapses}")
+
+
 if __name__ == "__main__":
     studies = int(sys.argv[1]) if sys.argv[1:] else 60
     print(ks.power(CAPUCHIN_SIZED, ks.ewa(), VALUES, {"social_weight": [0, 0.3]}, replicates=studies, seed=1))
+    claims_among_guessers(studies)

@@ -143,6 +143,13 @@ def test_a_study_from_a_fit_keeps_a_prior_however_its_grouping_is_spelt(frame, r
     assert ks.simulate(ks.Population(options=OPTIONS, rounds=5), parameters=fit, seed=1).model.priors == priors
 
 
+def test_learners_from_a_fit_without_payoffs_are_all_paid_alike(frame, read_demo):
+    fit = short_fit(read_demo(frame, payoff=None), ks.Model(social=False, formulas=SHARED))
+    assert (ks.simulate(ks.Population(options=OPTIONS, rounds=5), parameters=fit).choices.payoff == 1).all()
+    with pytest.raises(ks.InputError, match="every choice pays 1"):
+        ks.simulate(ks.Population(options=OPTIONS | {"bite": 0}), parameters=fit)
+
+
 def test_individuals_named_like_a_simulated_column_are_refused(frame, read_demo):
     fit = short_fit(read_demo(frame.assign(group=frame.forager), individual="group"))
     with pytest.raises(ks.InputError, match="'group', which means something else"):
@@ -211,4 +218,4 @@ def test_a_ladder_allows_a_grouping_that_only_social_parameters_use(frame, read_
     )
     data = read_demo(frame)
     varying = {name: len(Design(data, each).hierarchy.varying) for name, each in rungs(data, model).items()}
-    assert varying == {"asocial": 0, "options seen": 1, "cue payoff": 2}
+    assert varying == {"asocial": 0, "asocial with lapses": 1, "no cues": 1, "cue payoff": 2}

@@ -250,9 +250,31 @@ def test_the_ladder(demo_frame, read_demo):
     social = {name: fit.design.rule.names[3:] for name, fit in ladder.fits.items()}
     assert social == {
         "asocial": [],
+        "asocial with lapses": [],
         "frequency": ["conformity"],
         "cue payoff": ["conformity", "bias_payoff"],
         "cue number": ["conformity", "bias_number"],
         "all cues": ["conformity", "bias_payoff", "bias_number"],
     }
-    assert ladder.social_learning and ladder.table.model.iloc[-1] == "asocial"
+    assert ladder.social_learning and set(ladder.table.model[-2:]) == {"asocial", "asocial with lapses"}
+
+
+def test_guessing_is_not_taken_for_social_learning():
+    population = ks.Population(
+        options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, individuals=30, rounds=60, watched=5, window=5
+    )
+    model, values = ks.Model(formulas={"default": "1"}), {"sensitivity": 15, "updating": 0.3, "lapse": 0.25}
+    guessing = dataclasses.replace(model, social=False, lapse=True)
+    ladder = ks.ladder(ks.simulate(population, guessing, values, seed=1).choices, model, seed=1, progress=False)
+    assert ks.compare({name: ladder.fits[name] for name in ("frequency", "asocial")}).clearly_worse.tolist() == [0, 1]
+    assert ladder.table.converged.all() and not ladder.social_learning
+
+
+def test_power_claims_by_the_ladders_rule():
+    """With a conformity of 0, the social choices of these learners are all but guesses."""
+    population = ks.Population(options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, rounds=90, watched=9, window=9)
+    values = {"sensitivity": 15, "updating": 0.3, "social_weight": 0.4}
+    model, grid = ks.Model(formulas={"default": "1"}), {"conformity": [0, 3]}
+    found = ks.power(population, model, values, grid, replicates=1, seed=1, progress=False).decisions()
+    assert not found.failed.any() and found.query("quantity == 'the true model wins'").rate.tolist() == [1, 1]
+    assert found.query("quantity == 'social learning is claimed'").rate.tolist() == [0, 1]

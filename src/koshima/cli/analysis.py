@@ -100,9 +100,9 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int |
     save_figure(ks.plot.comparison(result.table), out / "comparison.png")
     status = _print_comparison(result.table)
     outcome = (
-        "clearly beats the asocial one: there is"
+        "clearly beats its asocial forms: there is"
         if result.social_learning
-        else "is not shown to beat the asocial one: there is no clear"
+        else "is not shown to beat its asocial forms: there is no clear"
     )
     console.print(f"\nThe full model {outcome} evidence of social learning.")
     console.print(f"Seed {fitted.seed}. Wrote each fit, comparison.csv and comparison.png in {out}.", soft_wrap=True)

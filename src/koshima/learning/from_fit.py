@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from koshima.arrays import Floats
 from koshima.data.choices import Choices
 from koshima.data.table import folded
 from koshima.errors import InputError, listing
@@ -68,13 +69,15 @@ def simulated_individual_column(fit: Fit, population: Population) -> str:
     return name
 
 
-def simulated_rule(fit: Fit, empty: Choices, information: Information) -> Rule:
+def simulated_rule(fit: Fit, empty: Choices, information: Information, payoffs: Floats) -> Rule:
     """The fit's, if the population can follow it."""
     rule, options = fit.design.rule, len(empty.options)
     if rule.traits is not None and (information.traits is None or tuple(information.traits) != rule.traits):
         raise InputError(f"The fit copies demonstrators. Give the population traits = {list(rule.traits)}.")
     if missing := rule.lacks(information):
         raise InputError(f"The fit learns from {listing(missing)}. Give the population cues of those names.")
+    if not fit.data.has_payoffs and (payoffs != 1).any():
+        raise InputError("The fit had no payoffs, so every choice pays 1. Give each of the population's options that.")
     if any(rule.initial_parameters) and not empty.has_options(fit.data.options):
         raise InputError(f"The population needs the fit's options, in order: {listing(fit.data.options)}.")
     return replace(rule, initial_parameters=(rule.initial_parameters * options)[:options])

@@ -61,7 +61,7 @@ def _learners_of(
     random: np.random.Generator,
 ) -> tuple[Rule, Hierarchy, Mapping[str, float], Draws]:
     if isinstance(parameters, Fit):
-        rule = simulated_rule(parameters, empty, information)
+        rule = simulated_rule(parameters, empty, information, payoffs)
         hierarchy, draw = new_learners(parameters, empty, random)
         return rule, hierarchy, parameters.design.divisors, draw
     rule = learning_rule(model, information)
