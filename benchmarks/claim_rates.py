@@ -36,10 +36,9 @@ def claims_among_guessers(studies):
     claims = without_lapses = 0
     for seed in range(studies):
         ladder = ks.ladder(ks.simulate(population, model, values, seed=seed).choices, seed=seed, progress=False)
-        pair = ks.compare({name: ladder.fits[name] for name in ("frequency", "asocial")}, progress=False)
         claims += ladder.social_learning
-        without_lapses += pair.set_index("model").clearly_worse["asocial"]
-    print(f"guessers: claimed in {claims} of {studies}; the form without lapses is clearly worse in {without_lapses}")
+        without_lapses += ladder.table.set_index("model").clearly_worse["asocial"]
+    print(f"guessers: claimed in {claims} of {studies}; without lapses, it would be in {without_lapses}")
 
 
 if __name__ == "__main__":

@@ -250,13 +250,14 @@ def test_the_ladder(demo_frame, read_demo):
     social = {name: fit.design.rule.names[3:] for name, fit in ladder.fits.items()}
     assert social == {
         "asocial": [],
-        "asocial with lapses": [],
         "frequency": ["conformity"],
         "cue payoff": ["conformity", "bias_payoff"],
         "cue number": ["conformity", "bias_number"],
         "all cues": ["conformity", "bias_payoff", "bias_number"],
+        "all cues with lapses": ["conformity", "bias_payoff", "bias_number", "lapse"],
+        "asocial with lapses": [],
     }
-    assert ladder.social_learning and set(ladder.table.model[-2:]) == {"asocial", "asocial with lapses"}
+    assert ladder.social_learning and ladder.table.model.iloc[-1] == "asocial"
 
 
 def test_guessing_is_not_taken_for_social_learning():
@@ -266,8 +267,19 @@ def test_guessing_is_not_taken_for_social_learning():
     model, values = ks.Model(formulas={"default": "1"}), {"sensitivity": 15, "updating": 0.3, "lapse": 0.25}
     guessing = dataclasses.replace(model, social=False, lapse=True)
     ladder = ks.ladder(ks.simulate(population, guessing, values, seed=1).choices, model, seed=1, progress=False)
-    assert ks.compare({name: ladder.fits[name] for name in ("frequency", "asocial")}).clearly_worse.tolist() == [0, 1]
-    assert ladder.table.converged.all() and not ladder.social_learning
+    assert ladder.table.set_index("model").clearly_worse["asocial"]
+    assert ladder.claim.converged.all() and not ladder.social_learning
+
+
+@pytest.mark.parametrize("lapse", [False, True])
+def test_guessing_does_not_hide_social_learning(lapse):
+    population = ks.Population(options={k: f"Bernoulli({k / 10})" for k in range(1, 7)}, rounds=100, watched=1)
+    model = ks.Model(formulas={"default": "1"}, lapse=True)
+    values = {"sensitivity": 25, "updating": 0.3, "social_weight": 0.12, "lapse": 0.25}
+    data = ks.simulate(population, model, values, seed=1).choices
+    ladder = ks.ladder(data, dataclasses.replace(model, lapse=lapse), seed=1, progress=False)
+    assert ladder.social_learning and len(ladder.fits) == (2 if lapse else 4)
+    assert lapse or ladder.table.elpd.max() < ladder.claim.elpd.min()
 
 
 def test_power_claims_by_the_ladders_rule():

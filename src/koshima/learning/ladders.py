@@ -1,7 +1,6 @@
 """The usual ladder of models, and the rule for claiming social learning."""
 
 import dataclasses
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -14,31 +13,37 @@ from koshima.learning.design import Design
 from koshima.learning.fitting import fit
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
-from koshima.learning.scoring import Score, score_by_choice
+from koshima.learning.scoring import score_by_choice
 from koshima.progress import progress_bar
 from koshima.provenance import chosen_seed
 from koshima.settings import checked
 
-ASOCIAL, LAPSING = ASOCIAL_FORMS = "asocial", "asocial with lapses"
+ASOCIAL = "asocial"
 
 
-def lapsing_form(asocial: Model) -> dict[str, Model]:
-    """Where all options are seen, S can be uniform, and a social weight then stands in for guessing."""
-    formulas = {"lapse" if folded(name) == "social_weight" else name: text for name, text in asocial.formulas.items()}
-    return {} if asocial.lapse else {LAPSING: dataclasses.replace(asocial, lapse=True, formulas=formulas)}
+def claim_models(full_name: str, full: Model, asocial: Model) -> dict[str, Model]:
+    """Both with lapses. Where all options are seen S can be uniform, and would otherwise stand in for guessing."""
+    weight = next((text for name, text in full.formulas.items() if folded(name) == "social_weight"), None)
+    pair = {}
+    for name, model in {full_name: full, ASOCIAL: asocial}.items():
+        if model.lapse:
+            pair[name] = model
+        else:
+            formulas = {**model.formulas, "lapse": weight} if weight else model.formulas
+            pair[f"{name} with lapses"] = dataclasses.replace(model, lapse=True, formulas=formulas)
+    return pair
 
 
-def shows_social_learning(scores: Mapping[str, Score], full: str) -> bool:
-    """The full model and its asocial forms converged, and each of those is clearly worse."""
-    compared = {name: each for name, each in scores.items() if name in (full, *ASOCIAL_FORMS)}
-    table = comparison_table(compared, "loo").set_index("model")
-    return bool(table["converged"].all() and table["clearly_worse"].drop(full).all())
+def shows_social_learning(claim: pd.DataFrame) -> bool:
+    """From a comparison of the `claim_models`: both converged, and the asocial is clearly worse."""
+    return bool(claim["converged"].all() and claim["clearly_worse"][claim["model"].str.startswith(ASOCIAL)].item())
 
 
 class Ladder(NamedTuple):
     fits: dict[str, Fit]
     table: pd.DataFrame
-    social_learning: bool  # the full model, which is fixed in advance, clearly beats its asocial forms
+    claim: pd.DataFrame  # the full model, which is fixed in advance, beside the asocial one, both with lapses
+    social_learning: bool  # the full model clearly wins that
 
 
 def rungs(data: Choices, model: Model) -> dict[str, Model]:
@@ -48,7 +53,7 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
         raise InputError(
             "A ladder needs social information. Name columns of counts or cues, and let the model use them."
         )
-    changes: dict[str, dict[str, Any]] = {}
+    changes: dict[str, dict[str, Any]] = {ASOCIAL: {"social": False}}
     if rule.counts:
         changes["frequency" if rule.frequency else "no cues"] = {"cues": (), "demonstrators": False}
     changes |= {f"cue {cue}": {"cues": (cue,), "demonstrators": False} for cue in rule.cues}
@@ -56,9 +61,7 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
         changes["demonstrators"] = {"cues": ()}
     if len(rule.cues) + (rule.traits is not None) > 1:
         changes["all cues"] = {}
-    asocial = dataclasses.replace(model, social=False)
-    social = {name: dataclasses.replace(model, **each) for name, each in changes.items()}
-    return {ASOCIAL: asocial} | lapsing_form(asocial) | social
+    return {name: dataclasses.replace(model, **each) for name, each in changes.items()}
 
 
 @checked
@@ -67,10 +70,10 @@ def ladder(
 ) -> Ladder:
     """Fit and compare the usual models: asocial, frequency, each cue, all cues. Takes the settings of `fit`."""
     seed = chosen_seed(seed)
-    fits = {
-        name: fit(data, each, seed=seed, progress=progress, **sampling)
-        for name, each in rungs(data, model or Model()).items()
-    }
+    models = rungs(data, model or Model())
+    pair = claim_models(*list(models.items())[-1], models[ASOCIAL])
+    fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in (models | pair).items()}
     with progress_bar(progress) as report:
         scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
-    return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(scores, list(fits)[-1]))
+    table, claim = (comparison_table({name: scores[name] for name in names}, "loo") for names in (models, pair))
+    return Ladder(fits, table, claim, shows_social_learning(claim))

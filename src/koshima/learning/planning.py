@@ -11,10 +11,11 @@ import pandas as pd
 from koshima.arrays import Ints
 from koshima.data.table import folded
 from koshima.errors import InputError, UnidentifiedError
+from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit_design
 from koshima.learning.formulas import INTERCEPT
-from koshima.learning.ladders import ASOCIAL, ASOCIAL_FORMS, lapsing_form, shows_social_learning
+from koshima.learning.ladders import ASOCIAL, claim_models, shows_social_learning
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Power
@@ -80,16 +81,16 @@ class _Job:
 
     def _rows(self, study: Simulated, report: OnProgress) -> list[dict[str, Any]]:
         contest = {_STATED: self.model, **self.rivals}
-        for_the_claim = lapsing_form(contest[ASOCIAL]) if ASOCIAL in contest else {}
-        fits = {name: self._fit(study, model, report) for name, model in (for_the_claim | contest).items()}
+        pair = claim_models(_STATED, self.model, contest[ASOCIAL]) if ASOCIAL in contest else {}
+        fits = {name: self._fit(study, model, report) for name, model in (pair | contest).items()}
         rows = _estimate_rows(study, fits[_STATED])
         if not self.rivals:
             return rows
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         is_asocial = _is_asocial(study)
-        if ASOCIAL in fits:
-            can_judge = all(name in scores for name in fits if name in (_STATED, *ASOCIAL_FORMS))
-            claimed = can_judge and shows_social_learning(scores, _STATED)
+        if pair:
+            can_judge = set(pair) <= set(scores)
+            claimed = can_judge and shows_social_learning(comparison_table({k: scores[k] for k in pair}, "loo"))
             found = {"is_null": is_asocial, "detected": claimed, "is_tested": True, "converged": can_judge}
             rows.append(_BLANK | {"quantity": SOCIAL_LEARNING} | found)
         true_model, all_fitted = ASOCIAL if is_asocial and ASOCIAL in fits else _STATED, set(contest) <= set(scores)
