@@ -26,7 +26,7 @@ def main(folder):
     estimates = ks.power(CAPUCHIN_SIZED, ks.ewa(), VALUES, rivals={}, replicates=100, seed=1).estimates()
     seconds, peer = time.perf_counter() - start, json.loads(run(PEER, "tuned", "numpyro").output)["seconds"]
     print(f"one fit by the peer: {peer} s")
-    print(f"the ladder of 10 fits: {ladder.seconds:.0f} s, {ladder.seconds / peer:.2f} of that")
+    print(f"the ladder of 9 fits: {ladder.seconds:.0f} s, {ladder.seconds / peer:.2f} of that")
     print(f"100 simulated studies, {estimates.failed.max()} failed: {seconds:.0f} s, {seconds / peer:.2f} of that")
 
 

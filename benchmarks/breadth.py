@@ -122,11 +122,11 @@ def time_refits(shape, folder):
     ks.simulate(population, model, plan["parameters"], seed=1).save(folder)
     study, sweeping = ks.read_study(folder / "study.toml"), quiet | {"replicates": 2, "sampling": SHORT}
     fit = clock("one fit", ks.fit, study.data, model, **SHORT, **quiet)
-    ladder = clock("ladder, 5 fits", ks.ladder, study.data, model, **SHORT, **quiet)
+    ladder = clock("ladder, 4 fits", ks.ladder, study.data, model, **SHORT, **quiet)
     clock("compare_windows, 2 fits", ks.compare_windows, study, [1, 3], **SHORT, **quiet)
     for method in ["future", "individuals"][: population.individuals]:
         clock(f"compare, {method}, 2 fits", ks.compare, [fit], method, folds=2, **quiet)
-    power = clock("power, 8 fits", ks.power, population, model, plan["parameters"], **sweeping)
+    power = clock("power, 6 fits", ks.power, population, model, plan["parameters"], **sweeping)
     clock("calibrate, 2 fits", ks.calibrate, study.data, model, **sweeping)
     figures = ks.plot.comparison(ladder.table), ks.plot.power(power)
     clock(

@@ -33,12 +33,12 @@ def claims_among_guessers(studies):
         options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, individuals=23, rounds=63, watched=5, window=5
     )
     model, values = ks.Model(social=False, lapse=True), {"sensitivity": 15, "updating": 0.3, "lapse": 0.25}
-    claims = without_lapses = 0
+    claims = by_asocial = 0
     for seed in range(studies):
         ladder = ks.ladder(ks.simulate(population, model, values, seed=seed).choices, seed=seed, progress=False)
         claims += ladder.social_learning
-        without_lapses += ladder.table.set_index("model").clearly_worse["asocial"]
-    print(f"guessers: claimed in {claims} of {studies}; without lapses, it would be in {without_lapses}")
+        by_asocial += ladder.table.set_index("model").clearly_worse["asocial"]
+    print(f"guessers: claimed in {claims} of {studies}; asocial alone is clearly worse in {by_asocial}")
 
 
 if __name__ == "__main__":

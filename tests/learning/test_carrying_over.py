@@ -7,7 +7,7 @@ from helpers import short_fit
 
 import koshima as ks
 from koshima.learning.design import Design
-from koshima.learning.ladders import claim_models, rungs
+from koshima.learning.ladders import rungs
 
 OPTIONS = {"bite": 1, "pound": 1, "twist": 1}
 SHARED = {"default": "1"}
@@ -217,7 +217,5 @@ def test_a_ladder_allows_a_grouping_that_only_social_parameters_use(frame, read_
         formulas=formulas, correlated=["forager"], priors={"correlation.forager": "LKJ(2)"}, frequency=False
     )
     data = read_demo(frame)
-    models = rungs(data, model)
-    models |= claim_models("full", model, models["asocial"])
-    varying = {name: len(Design(data, each).hierarchy.varying) for name, each in models.items()}
-    assert varying == {"asocial": 0, "no cues": 1, "cue payoff": 2, "full with lapses": 3, "asocial with lapses": 1}
+    varying = {name: len(Design(data, each).hierarchy.varying) for name, each in rungs(data, model).items()}
+    assert varying == {"asocial": 0, "no cues": 1, "cue payoff": 2}

@@ -14,6 +14,7 @@ from koshima.learning import stepping
 from koshima.learning.design import Design
 from koshima.learning.diagnostics import array_stats, median_and_ends
 from koshima.learning.draws import correlation_matrices, prior_draws
+from koshima.learning.ladders import shuffled
 from koshima.learning.smoothing import leave_one_out
 
 
@@ -254,39 +255,44 @@ def test_the_ladder(demo_frame, read_demo):
         "cue payoff": ["conformity", "bias_payoff"],
         "cue number": ["conformity", "bias_number"],
         "all cues": ["conformity", "bias_payoff", "bias_number"],
-        "all cues with lapses": ["conformity", "bias_payoff", "bias_number", "lapse"],
-        "asocial with lapses": [],
+        "shuffled": ["conformity", "bias_payoff", "bias_number"],
     }
-    assert ladder.social_learning and ladder.table.model.iloc[-1] == "asocial"
+    assert ladder.social_learning and set(ladder.table.model[-2:]) == {"asocial", "shuffled"}
 
 
-def test_guessing_is_not_taken_for_social_learning():
+def test_a_shuffle_moves_whole_sightings_among_the_rows_that_use_them():
+    population = ks.Population(options={"a": 1, "b": 2}, rounds=9, cues={"pay": "mean(payoff)"}, traits=["payoff"])
+    data = ks.simulate(population, seed=1).choices
+    control = shuffled(data, ks.Model(), 1)
+    before, after = (
+        np.hstack([each.counts, each.cues["pay"], each.demonstrators.choice, each.demonstrators.traits["payoff"]])
+        for each in (data, control)
+    )
+    assert sorted(before.tolist()) == sorted(after.tolist()) and (before != after).any(axis=1).mean() > 0.3
+    assert not control.counts[data.trial == 0].any() and (control.choice == data.choice).all()
+
+
+@pytest.mark.parametrize("options", [["a", "b"], ["a", "b", "never chosen"]])
+def test_guessing_is_not_taken_for_social_learning(options, tmp_path):
     population = ks.Population(
         options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, individuals=30, rounds=60, watched=5, window=5
     )
     model, values = ks.Model(formulas={"default": "1"}), {"sensitivity": 15, "updating": 0.3, "lapse": 0.25}
-    guessing = dataclasses.replace(model, social=False, lapse=True)
-    ladder = ks.ladder(ks.simulate(population, guessing, values, seed=1).choices, model, seed=1, progress=False)
+    study = ks.simulate(population, dataclasses.replace(model, social=False, lapse=True), values, seed=1)
+    data = ks.read_events(study.events, **study.reading | {"options": options})
+    ladder = ks.ladder(data, model, seed=1, progress=False)
     assert ladder.table.set_index("model").clearly_worse["asocial"]
-    assert ladder.claim.converged.all() and not ladder.social_learning
-
-
-@pytest.mark.parametrize("lapse", [False, True])
-def test_guessing_does_not_hide_social_learning(lapse):
-    population = ks.Population(options={k: f"Bernoulli({k / 10})" for k in range(1, 7)}, rounds=100, watched=1)
-    model = ks.Model(formulas={"default": "1"}, lapse=True)
-    values = {"sensitivity": 25, "updating": 0.3, "social_weight": 0.12, "lapse": 0.25}
-    data = ks.simulate(population, model, values, seed=1).choices
-    ladder = ks.ladder(data, dataclasses.replace(model, lapse=lapse), seed=1, progress=False)
-    assert ladder.social_learning and len(ladder.fits) == (2 if lapse else 4)
-    assert lapse or ladder.table.elpd.max() < ladder.claim.elpd.min()
+    assert ladder.table.converged.all() and not ladder.social_learning
+    ladder.fits["shuffled"].save_folder(tmp_path)
+    assert "This is a control" in str(ks.load(tmp_path))
 
 
 def test_power_claims_by_the_ladders_rule():
     """With a conformity of 0, the social choices of these learners are all but guesses."""
-    population = ks.Population(options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, rounds=90, watched=9, window=9)
+    population = ks.Population(options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, rounds=90, watched=9)
     values = {"sensitivity": 15, "updating": 0.3, "social_weight": 0.4}
-    model, grid = ks.Model(formulas={"default": "1"}), {"conformity": [0, 3]}
+    model = ks.Model(formulas={"default": "1"})
+    grid = {"design": {"guessing": {"conformity": 0, "window": 9}, "copying": {"conformity": 1, "watched": 3}}}
     found = ks.power(population, model, values, grid, replicates=1, seed=1, progress=False).decisions()
     assert not found.failed.any() and found.query("quantity == 'the true model wins'").rate.tolist() == [1, 1]
     assert found.query("quantity == 'social learning is claimed'").rate.tolist() == [0, 1]

@@ -1,49 +1,50 @@
 """The usual ladder of models, and the rule for claiming social learning."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from koshima.data.choices import Choices
-from koshima.data.table import folded
+from koshima.data.table import NO_LABEL
 from koshima.errors import InputError
 from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
-from koshima.learning.scoring import score_by_choice
+from koshima.learning.scoring import Score, score_by_choice
 from koshima.progress import progress_bar
 from koshima.provenance import chosen_seed
 from koshima.settings import checked
 
-ASOCIAL = "asocial"
+ASOCIAL, SHUFFLED = CONTROLS = "asocial", "shuffled"
 
 
-def claim_models(full_name: str, full: Model, asocial: Model) -> dict[str, Model]:
-    """Both with lapses. Where all options are seen S can be uniform, and would otherwise stand in for guessing."""
-    weight = next((text for name, text in full.formulas.items() if folded(name) == "social_weight"), None)
-    pair = {}
-    for name, model in {full_name: full, ASOCIAL: asocial}.items():
-        if model.lapse:
-            pair[name] = model
-        else:
-            formulas = {**model.formulas, "lapse": weight} if weight else model.formulas
-            pair[f"{name} with lapses"] = dataclasses.replace(model, lapse=True, formulas=formulas)
-    return pair
+def shuffled(data: Choices, model: Model, seed: int) -> Choices:
+    """With what was seen dealt out anew among the rows that use it.
+
+    A social weight also gains from guessing, and from a liking for the commoner options. This keeps those gains alone.
+    """
+    evidence, order = Design(data, model).evidence, np.arange(len(data))
+    informed = evidence.tallied.any(axis=1) | (evidence.demonstrated != NO_LABEL).any(axis=1)
+    order[informed] = np.random.default_rng(seed).permutation(order[informed])
+    note = "This is a control: what was seen has been shuffled among the rows."
+    return dataclasses.replace(data, notes=(*data.notes, note), **data.social_information(order))
 
 
-def shows_social_learning(claim: pd.DataFrame) -> bool:
-    """From a comparison of the `claim_models`: both converged, and the asocial is clearly worse."""
-    return bool(claim["converged"].all() and claim["clearly_worse"][claim["model"].str.startswith(ASOCIAL)].item())
+def shows_social_learning(scores: Mapping[str, Score], full: str) -> bool:
+    """The full model and both controls converged, and each control is clearly worse."""
+    table = comparison_table({name: scores[name] for name in (full, *CONTROLS)}, "loo").set_index("model")
+    return bool(table["converged"].all() and table["clearly_worse"].drop(full).all())
 
 
 class Ladder(NamedTuple):
     fits: dict[str, Fit]
     table: pd.DataFrame
-    claim: pd.DataFrame  # the full model, which is fixed in advance, beside the asocial one, both with lapses
-    social_learning: bool  # the full model clearly wins that
+    social_learning: bool  # the full model, which is fixed in advance, clearly beats both controls
 
 
 def rungs(data: Choices, model: Model) -> dict[str, Model]:
@@ -68,12 +69,15 @@ def rungs(data: Choices, model: Model) -> dict[str, Model]:
 def ladder(
     data: Choices, model: Model | None = None, *, seed: int | None = None, progress: bool = True, **sampling: Any
 ) -> Ladder:
-    """Fit and compare the usual models: asocial, frequency, each cue, all cues. Takes the settings of `fit`."""
+    """Fit and compare the usual models: asocial, frequency, each cue, all cues, and a shuffled control.
+
+    Takes the settings of `fit`.
+    """
     seed = chosen_seed(seed)
     models = rungs(data, model or Model())
-    pair = claim_models(*list(models.items())[-1], models[ASOCIAL])
-    fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in (models | pair).items()}
+    fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in models.items()}
+    full = list(models)[-1]
+    fits[SHUFFLED] = fit(shuffled(data, models[full], seed), models[full], seed=seed, progress=progress, **sampling)
     with progress_bar(progress) as report:
         scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
-    table, claim = (comparison_table({name: scores[name] for name in names}, "loo") for names in (models, pair))
-    return Ladder(fits, table, claim, shows_social_learning(claim))
+    return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(scores, full))

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from koshima.arrays import Ints
+from koshima.data.choices import Choices
 from koshima.data.table import folded
 from koshima.errors import InputError, UnidentifiedError
-from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit_design
 from koshima.learning.formulas import INTERCEPT
-from koshima.learning.ladders import ASOCIAL, claim_models, shows_social_learning
+from koshima.learning.ladders import ASOCIAL, CONTROLS, SHUFFLED, shows_social_learning, shuffled
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Power
@@ -73,24 +73,25 @@ class _Job:
     rivals: Mapping[str, Model]
     sampling: Sampling
 
-    def _fit(self, study: Simulated, model: Model, report: OnProgress) -> Fit | None:
+    def _fit(self, data: Choices, model: Model, seed: int, report: OnProgress) -> Fit | None:
         try:
-            return fit_design(Design(study.choices, model), self.sampling, study.seed, 1, report)
+            return fit_design(Design(data, model), self.sampling, seed, 1, report)
         except UnidentifiedError:
             return None
 
     def _rows(self, study: Simulated, report: OnProgress) -> list[dict[str, Any]]:
-        contest = {_STATED: self.model, **self.rivals}
-        pair = claim_models(_STATED, self.model, contest[ASOCIAL]) if ASOCIAL in contest else {}
-        fits = {name: self._fit(study, model, report) for name, model in (pair | contest).items()}
+        data, seed, contest = study.choices, study.seed, {_STATED: self.model, **self.rivals}
+        fits = {name: self._fit(data, model, seed, report) for name, model in contest.items()}
         rows = _estimate_rows(study, fits[_STATED])
         if not self.rivals:
             return rows
+        if ASOCIAL in fits:
+            fits[SHUFFLED] = self._fit(shuffled(data, self.model, seed), self.model, seed, report)
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         is_asocial = _is_asocial(study)
-        if pair:
-            can_judge = set(pair) <= set(scores)
-            claimed = can_judge and shows_social_learning(comparison_table({k: scores[k] for k in pair}, "loo"))
+        if ASOCIAL in fits:
+            can_judge = {_STATED, *CONTROLS} <= set(scores)
+            claimed = can_judge and shows_social_learning(scores, _STATED)
             found = {"is_null": is_asocial, "detected": claimed, "is_tested": True, "converged": can_judge}
             rows.append(_BLANK | {"quantity": SOCIAL_LEARNING} | found)
         true_model, all_fitted = ASOCIAL if is_asocial and ASOCIAL in fits else _STATED, set(contest) <= set(scores)
@@ -144,8 +145,8 @@ def power(
     if rivals is None:
         is_social = "social_weight" in {*trial.truth["parameter"], *model.fixed}
         rivals = {ASOCIAL: dataclasses.replace(model, social=False)} if is_social else {}
-    if _STATED in rivals:
-        raise InputError(f"{_STATED!r} names the model itself. Give the rival another name.")
+    for name in {_STATED, SHUFFLED} & set(rivals):
+        raise InputError(f"{name!r} names a fit of the model itself. Give the rival another name.")
     about = {
         "model": model.settings(),
         "rivals": {k: v.settings() for k, v in rivals.items()},
