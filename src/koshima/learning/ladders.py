@@ -23,14 +23,15 @@ from koshima.settings import checked
 ASOCIAL, SHUFFLED = CONTROLS = "asocial", "shuffled"
 
 
-def shuffled(data: Choices, model: Model, seed: int) -> Choices:
+def shuffled(data: Choices, model: Model) -> Choices:
     """With what was seen dealt out anew among the rows that use it.
 
     A social weight also gains from guessing, and from a liking for the commoner options. This keeps those gains alone.
     """
     evidence, order = Design(data, model).evidence, np.arange(len(data))
     informed = evidence.tallied.any(axis=1) | (evidence.demonstrated != NO_LABEL).any(axis=1)
-    order[informed] = np.random.default_rng(seed).permutation(order[informed])
+    # Always the same shuffle, so that no seed can be picked for its outcome.
+    order[informed] = np.random.default_rng(0).permutation(order[informed])
     note = "This is a control: what was seen has been shuffled among the rows."
     return dataclasses.replace(data, notes=(*data.notes, note), **data.social_information(order))
 
@@ -77,7 +78,7 @@ def ladder(
     models = rungs(data, model or Model())
     fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in models.items()}
     full = list(models)[-1]
-    fits[SHUFFLED] = fit(shuffled(data, models[full], seed), models[full], seed=seed, progress=progress, **sampling)
+    fits[SHUFFLED] = fit(shuffled(data, models[full]), models[full], seed=seed, progress=progress, **sampling)
     with progress_bar(progress) as report:
         scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
     return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(scores, full))

@@ -86,7 +86,7 @@ class _Job:
         if not self.rivals:
             return rows
         if ASOCIAL in fits:
-            fits[SHUFFLED] = self._fit(shuffled(data, self.model, seed), self.model, seed, report)
+            fits[SHUFFLED] = self._fit(shuffled(data, self.model), self.model, seed, report)
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         is_asocial = _is_asocial(study)
         if ASOCIAL in fits:
