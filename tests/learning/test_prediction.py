@@ -269,6 +269,7 @@ def test_a_shuffle_moves_whole_sightings_among_the_rows_that_use_them():
         for each in (data, control)
     )
     assert sorted(before.tolist()) == sorted(after.tolist()) and (before != after).any(axis=1).mean() > 0.3
+    np.testing.assert_array_equal(*(np.add.reduceat(each.counts, data.first_row[:-1]) for each in (data, control)))
     assert not control.counts[data.trial == 0].any() and (control.choice == data.choice).all()
 
 
@@ -287,12 +288,28 @@ def test_guessing_is_not_taken_for_social_learning(options, tmp_path):
     assert "This is a control" in str(ks.load(tmp_path))
 
 
+def test_likings_that_differ_by_group_are_not_taken_for_social_learning(tmp_path):
+    who, day = np.divmod(np.arange(20 * 60), 60)
+    chose_a = np.random.default_rng(1).random(len(who)) < np.where(who < 10, 0.8, 0.2)
+    pd.DataFrame({"who": who, "day": day, "site": who // 10, "act": np.where(chose_a, "a", "b")}).to_csv(
+        tmp_path / "log.csv", index=False
+    )
+    (tmp_path / "study.toml").write_text(
+        '[data]\nfile = "log.csv"\nindividual = "who"\nchoice = "act"\ntime = "day"\n'
+        '[observation]\ngroup = "site"\nwindow = 1\n[model.formulas]\ndefault = "1"'
+    )
+    assert run(["ladder", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--seed", "1"]) == 0
+    worse = pd.read_csv(tmp_path / "out" / "claim.csv", index_col="model").clearly_worse
+    assert worse["asocial"] and not worse["shuffled"]
+
+
 def test_power_claims_by_the_ladders_rule():
     """With a conformity of 0, the social choices of these learners are all but guesses."""
     population = ks.Population(options={"a": "Bernoulli(0.3)", "b": "Bernoulli(0.7)"}, rounds=90, watched=9)
     values = {"sensitivity": 15, "updating": 0.3, "social_weight": 0.4}
     model = ks.Model(formulas={"default": "1"})
     grid = {"design": {"guessing": {"conformity": 0, "window": 9}, "copying": {"conformity": 1, "watched": 3}}}
-    found = ks.power(population, model, values, grid, replicates=1, seed=1, progress=False).decisions()
+    rivals = {"Alone": dataclasses.replace(model, social=False)}
+    found = ks.power(population, model, values, grid, rivals=rivals, replicates=1, seed=1, progress=False).decisions()
     assert not found.failed.any() and found.query("quantity == 'the true model wins'").rate.tolist() == [1, 1]
     assert found.query("quantity == 'social learning is claimed'").rate.tolist() == [0, 1]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def _print_comparison(table: "pd.DataFrame") -> int:
+def _print_comparison(table: "pd.DataFrame", title: str = "Best first") -> int:
     rows = (
         [
             row["model"],
@@ -23,7 +23,7 @@ def _print_comparison(table: "pd.DataFrame") -> int:
         for row in table.to_dict("records")
     )
     headings = ["elpd", "se", "difference", "its se", "weight", "clearly worse"]
-    print_table(f"Best first, by {table['method'].iloc[0]}", ["model"], headings, rows)
+    print_table(f"{title}, by {table['method'].iloc[0]}", ["model"], headings, rows)
     if table["doubtful"].any():
         console.print(
             f"\nUp to {table['doubtful'].max():,} of a model's {table['points'].max():,} scores are doubtful."
@@ -82,7 +82,7 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int |
     study
         A study file, whose model is the top of the ladder.
     out
-        The folder for each fit, comparison.csv and comparison.png.
+        The folder for each fit, claim.csv, comparison.csv and comparison.png.
     seed
         Gives the same result again.
     threads
@@ -96,16 +96,18 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int |
         result = ks.ladder(read.data, read.model, seed=seed, threads=threads, **read.sampling)
     for name, fitted in result.fits.items():
         fitted.save_folder(out / re.sub(r"[^\w.]", "-", name))
-    write_files({out / "comparison.csv": csv_text(result.table)})
+    write_files({out / "comparison.csv": csv_text(result.table), out / "claim.csv": csv_text(result.claim)})
     save_figure(ks.plot.comparison(result.table), out / "comparison.png")
     status = _print_comparison(result.table)
+    _print_comparison(result.claim, "The full model and its controls")
     outcome = (
         "clearly beats both asocial and shuffled: there is"
         if result.social_learning
         else "is not shown to beat both asocial and shuffled: there is no clear"
     )
     console.print(f"\nThe full model {outcome} evidence of social learning.")
-    console.print(f"Seed {fitted.seed}. Wrote each fit, comparison.csv and comparison.png in {out}.", soft_wrap=True)
+    written = "each fit, claim.csv, comparison.csv and comparison.png"
+    console.print(f"Seed {fitted.seed}. Wrote {written} in {out}.", soft_wrap=True)
     return status
 
 

@@ -20,32 +20,34 @@ from koshima.progress import progress_bar
 from koshima.provenance import chosen_seed
 from koshima.settings import checked
 
-ASOCIAL, SHUFFLED = CONTROLS = "asocial", "shuffled"
+ASOCIAL, SHUFFLED = "asocial", "shuffled"
 
 
 def shuffled(data: Choices, model: Model) -> Choices:
-    """With what was seen dealt out anew among the rows that use it.
+    """With what was seen dealt out anew among each individual's rows that use it.
 
-    A social weight also gains from guessing, and from a liking for the commoner options. This keeps those gains alone.
+    A social weight also gains from guessing, and from likings that companions share. This keeps those gains alone.
     """
     evidence, order = Design(data, model).evidence, np.arange(len(data))
     informed = evidence.tallied.any(axis=1) | (evidence.demonstrated != NO_LABEL).any(axis=1)
     # Always the same shuffle, so that no seed can be picked for its outcome.
-    order[informed] = np.random.default_rng(0).permutation(order[informed])
-    note = "This is a control: what was seen has been shuffled among the rows."
+    rows = np.random.default_rng(0).permutation(order[informed])
+    order[informed] = rows[np.argsort(data.individual[rows], kind="stable")]
+    note = "This is a control: what was seen has been shuffled among each individual's rows."
     return dataclasses.replace(data, notes=(*data.notes, note), **data.social_information(order))
 
 
-def shows_social_learning(scores: Mapping[str, Score], full: str) -> bool:
-    """The full model and both controls converged, and each control is clearly worse."""
-    table = comparison_table({name: scores[name] for name in (full, *CONTROLS)}, "loo").set_index("model")
-    return bool(table["converged"].all() and table["clearly_worse"].drop(full).all())
+def judge_claim(scores: Mapping[str, Score], full: str, asocial: str = ASOCIAL) -> tuple[pd.DataFrame, bool]:
+    """The full model beside its two controls; and whether all converged, and each control is clearly worse."""
+    table = comparison_table({name: scores[name] for name in (full, asocial, SHUFFLED)}, "loo")
+    return table, bool(table["converged"].all() and table["clearly_worse"][table["model"] != full].all())
 
 
 class Ladder(NamedTuple):
     fits: dict[str, Fit]
     table: pd.DataFrame
-    social_learning: bool  # the full model, which is fixed in advance, clearly beats both controls
+    claim: pd.DataFrame  # the full model, which is fixed in advance, beside its two controls
+    social_learning: bool  # it clearly beats both
 
 
 def rungs(data: Choices, model: Model) -> dict[str, Model]:
@@ -81,4 +83,4 @@ def ladder(
     fits[SHUFFLED] = fit(shuffled(data, models[full]), models[full], seed=seed, progress=progress, **sampling)
     with progress_bar(progress) as report:
         scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
-    return Ladder(fits, comparison_table(scores, "loo"), shows_social_learning(scores, full))
+    return Ladder(fits, comparison_table(scores, "loo"), *judge_claim(scores, full))

@@ -15,7 +15,7 @@ from koshima.errors import InputError, UnidentifiedError
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit_design
 from koshima.learning.formulas import INTERCEPT
-from koshima.learning.ladders import ASOCIAL, CONTROLS, SHUFFLED, shows_social_learning, shuffled
+from koshima.learning.ladders import ASOCIAL, SHUFFLED, judge_claim, shuffled
 from koshima.learning.model import Model
 from koshima.learning.population import Population
 from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Power
@@ -85,16 +85,17 @@ class _Job:
         rows = _estimate_rows(study, fits[_STATED])
         if not self.rivals:
             return rows
-        if ASOCIAL in fits:
+        asocial = next((name for name, model in self.rivals.items() if not model.social), None)
+        if asocial:
             fits[SHUFFLED] = self._fit(shuffled(data, self.model), self.model, seed, report)
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         is_asocial = _is_asocial(study)
-        if ASOCIAL in fits:
-            can_judge = {_STATED, *CONTROLS} <= set(scores)
-            claimed = can_judge and shows_social_learning(scores, _STATED)
+        if asocial:
+            can_judge = {_STATED, asocial, SHUFFLED} <= set(scores)
+            claimed = can_judge and judge_claim(scores, _STATED, asocial)[1]
             found = {"is_null": is_asocial, "detected": claimed, "is_tested": True, "converged": can_judge}
             rows.append(_BLANK | {"quantity": SOCIAL_LEARNING} | found)
-        true_model, all_fitted = ASOCIAL if is_asocial and ASOCIAL in fits else _STATED, set(contest) <= set(scores)
+        true_model, all_fitted = asocial if is_asocial and asocial else _STATED, set(contest) <= set(scores)
         wins = all_fitted and max(contest, key=lambda name: scores[name].pointwise.sum()) == true_model
         return [
             *rows,
