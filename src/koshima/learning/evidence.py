@@ -22,6 +22,11 @@ class Evidence:
     demonstrated: Ints  # [row, demonstrator]: an option, or NO_LABEL
     trait_features: Floats  # [row, demonstrator, trait]
 
+    @property
+    def informed(self) -> Flags:
+        """The rows on which S or D has anything to go on."""
+        return np.asarray(self.tallied.any(axis=1) | (self.demonstrated != NO_LABEL).any(axis=1))
+
     def take(self, rows: Ints | slice) -> "Evidence":
         return Evidence(*(each[rows] for each in vars(self).values()))
 

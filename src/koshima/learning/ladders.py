@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from koshima.data.choices import Choices
-from koshima.data.table import NO_LABEL
 from koshima.errors import InputError
 from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
@@ -28,8 +27,7 @@ def shuffled(data: Choices, model: Model) -> Choices:
 
     A social weight also gains from guessing, and from likings that companions share. This keeps those gains alone.
     """
-    evidence, order = Design(data, model).evidence, np.arange(len(data))
-    informed = evidence.tallied.any(axis=1) | (evidence.demonstrated != NO_LABEL).any(axis=1)
+    informed, order = Design(data, model).evidence.informed, np.arange(len(data))
     # Always the same shuffle, so that no seed can be picked for its outcome.
     rows = np.random.default_rng(0).permutation(order[informed])
     order[informed] = rows[np.argsort(data.individual[rows], kind="stable")]

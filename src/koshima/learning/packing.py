@@ -124,7 +124,7 @@ def _pack_rows(design: Design, data: Choices, evidence: Evidence, initial: Float
         previous=in_lanes(np.where(data.trial > 0, np.roll(chosen, 1), -1)),
         payoff=in_lanes(data.payoff),
         real=in_lanes(np.ones(len(data))),
-        informed=in_lanes(np.any(evidence.tallied, axis=1) | np.any(watched, axis=1)),
+        informed=in_lanes(evidence.informed),
         tallies_informed=in_lanes(np.any(evidence.tallied, axis=1)),
         demonstrators_informed=in_lanes(np.any(watched, axis=1)),
         chosen_in_tallies=in_lanes(in_tallies),
