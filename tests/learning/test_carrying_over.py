@@ -133,6 +133,7 @@ def test_a_study_from_a_fit_can_be_fitted_without_what_its_population_lacks(fram
 def test_a_study_from_a_fit_keeps_both_of_its_strategies(frame, read_demo):
     fit = short_fit(read_demo(frame, demonstrators={"choice": "m{d}"}), ks.Model(formulas=SHARED, cues=[]))
     study = ks.simulate(ks.Population(options=OPTIONS, watched=2, traits=[], rounds=5), parameters=fit, seed=1)
+    assert fit.design.rule.share
     assert set(fit.design.rule.names) - set(short_fit(study.choices, study.model).design.rule.names) == {"conformity"}
 
 
