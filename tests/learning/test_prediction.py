@@ -263,7 +263,7 @@ def test_the_ladder(demo_frame, read_demo):
 def test_a_shuffle_moves_whole_sightings_among_the_rows_that_use_them():
     population = ks.Population(options={"a": 1, "b": 2}, rounds=9, cues={"pay": "mean(payoff)"}, traits=["payoff"])
     data = ks.simulate(population, seed=1).choices
-    control = shuffled(data, ks.Model())
+    control = shuffled(Design(data, ks.Model()))
     before, after = (
         np.hstack([each.counts, each.cues["pay"], each.demonstrators.choice, each.demonstrators.traits["payoff"]])
         for each in (data, control)

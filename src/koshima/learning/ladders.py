@@ -22,12 +22,12 @@ from koshima.settings import checked
 ASOCIAL, SHUFFLED = "asocial", "shuffled"
 
 
-def shuffled(data: Choices, model: Model) -> Choices:
-    """With what was seen dealt out anew among each individual's rows that use it.
+def shuffled(design: Design) -> Choices:
+    """The data, with what was seen dealt out anew among each individual's rows that use it.
 
     A social weight also gains from guessing, and from likings that companions share. This keeps those gains alone.
     """
-    informed, order = Design(data, model).evidence.informed, np.arange(len(data))
+    data, informed, order = design.data, design.evidence.informed, np.arange(len(design.data))
     # Always the same shuffle, so that no seed can be picked for its outcome.
     rows = np.random.default_rng(0).permutation(order[informed])
     order[informed] = rows[np.argsort(data.individual[rows], kind="stable")]
@@ -78,7 +78,7 @@ def ladder(
     models = rungs(data, model or Model())
     fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in models.items()}
     full = list(models)[-1]
-    fits[SHUFFLED] = fit(shuffled(data, models[full]), models[full], seed=seed, progress=progress, **sampling)
+    fits[SHUFFLED] = fit(shuffled(fits[full].design), models[full], seed=seed, progress=progress, **sampling)
     with progress_bar(progress) as report:
         scores = {name: score_by_choice(each, "loo", report, sampling.get("threads")) for name, each in fits.items()}
     return Ladder(fits, comparison_table(scores, "loo"), *judge_claim(scores, full))

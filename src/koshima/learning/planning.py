@@ -1,7 +1,7 @@
 """Power analysis: simulate and refit over a grid of designs."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,7 +21,7 @@ from koshima.learning.population import Population
 from koshima.learning.power_tables import SOCIAL_LEARNING, TRUE_MODEL_WINS, Power
 from koshima.learning.results import Fit
 from koshima.learning.sampling import Sampling, prepare_for_threads
-from koshima.learning.scoring import score_by_choice
+from koshima.learning.scoring import Score, score_by_choice
 from koshima.learning.simulated import Simulated
 from koshima.learning.simulation import simulate
 from koshima.learning.summary import TYPICAL, side_of_null
@@ -67,6 +67,19 @@ def _estimate_rows(study: Simulated, fit: Fit | None) -> list[dict[str, Any]]:
     return rows
 
 
+def _claim_row(study: Simulated, scores: Mapping[str, Score], asocial: str) -> dict[str, Any]:
+    can_judge = {_STATED, asocial, SHUFFLED} <= set(scores)
+    claimed = can_judge and judge_claim(scores, _STATED, asocial)[1]
+    found = {"is_null": _is_asocial(study), "detected": claimed, "is_tested": True, "converged": can_judge}
+    return _BLANK | {"quantity": SOCIAL_LEARNING} | found
+
+
+def _contest_row(scores: Mapping[str, Score], contest: Collection[str], true_model: str) -> dict[str, Any]:
+    all_fitted = set(contest) <= set(scores)
+    wins = all_fitted and max(contest, key=lambda name: scores[name].pointwise.sum()) == true_model
+    return _BLANK | {"quantity": TRUE_MODEL_WINS, "detected": wins, "is_tested": True, "converged": all_fitted}
+
+
 @dataclass(frozen=True)
 class _Job:
     model: Model
@@ -80,27 +93,18 @@ class _Job:
             return None
 
     def _rows(self, study: Simulated, report: OnProgress) -> list[dict[str, Any]]:
-        data, seed, contest = study.choices, study.seed, {_STATED: self.model, **self.rivals}
-        fits = {name: self._fit(data, model, seed, report) for name, model in contest.items()}
-        rows = _estimate_rows(study, fits[_STATED])
+        contest = {_STATED: self.model, **self.rivals}
+        fits = {name: self._fit(study.choices, model, study.seed, report) for name, model in contest.items()}
+        stated, asocial = fits[_STATED], next((name for name, model in self.rivals.items() if not model.social), None)
+        rows = _estimate_rows(study, stated)
         if not self.rivals:
             return rows
-        asocial = next((name for name, model in self.rivals.items() if not model.social), None)
-        if asocial:
-            fits[SHUFFLED] = self._fit(shuffled(data, self.model), self.model, seed, report)
+        if asocial and stated:
+            fits[SHUFFLED] = self._fit(shuffled(stated.design), self.model, study.seed, report)
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
-        is_asocial = _is_asocial(study)
         if asocial:
-            can_judge = {_STATED, asocial, SHUFFLED} <= set(scores)
-            claimed = can_judge and judge_claim(scores, _STATED, asocial)[1]
-            found = {"is_null": is_asocial, "detected": claimed, "is_tested": True, "converged": can_judge}
-            rows.append(_BLANK | {"quantity": SOCIAL_LEARNING} | found)
-        true_model, all_fitted = asocial if is_asocial and asocial else _STATED, set(contest) <= set(scores)
-        wins = all_fitted and max(contest, key=lambda name: scores[name].pointwise.sum()) == true_model
-        return [
-            *rows,
-            _BLANK | {"quantity": TRUE_MODEL_WINS, "detected": wins, "is_tested": True, "converged": all_fitted},
-        ]
+            rows.append(_claim_row(study, scores, asocial))
+        return [*rows, _contest_row(scores, contest, asocial if asocial and _is_asocial(study) else _STATED)]
 
     def __call__(self, cell: Mapping[str, Any], seeds: Ints, report: OnProgress) -> pd.DataFrame:
         prepare_for_threads()
