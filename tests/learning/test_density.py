@@ -109,6 +109,15 @@ def test_parts_and_threads_do_not_change_the_density(formula, demo_frame, read_d
     np.testing.assert_array_equal(np.hstack(density(position)), alone)
 
 
+def test_parts_lie_end_to_end_on_cache_lines(demo_frame, read_demo, monkeypatch):
+    monkeypatch.setattr("koshima.learning.design.LEAST_PART_ROWS", 100)
+    parts = [rows for rows, _ in Posterior(Design(read_demo(demo_frame), ks.Model())).parts]
+    for arrays in [rows.payoff for rows in parts], [rows.other_options.entries for rows in parts]:
+        starts = np.array([each.ctypes.data for each in arrays])
+        assert len(starts) == 16 and not (starts % 64).any()
+        np.testing.assert_array_equal(np.diff(starts), [each.nbytes for each in arrays[:-1]])
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_translation_between_geometries_keeps_the_meaning(seed):
     design, random = twin.random_design(seed), np.random.default_rng(seed)

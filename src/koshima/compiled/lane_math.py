@@ -16,12 +16,15 @@ from koshima.compiled.lanes import (
     load,
     maximum,
     permutation,
+    prefetch,
     store,
     total,
 )
 
 # Exponents up to this size need no care: seven such factors still make a normal float64.
 SAFE_EXPONENT = 100.0
+# Further than a usual individual's data reach, and near enough to stay in the cache until wanted.
+_AHEAD = 2048
 
 _LOG_2 = math.log(2)
 _LOG_2_HIGH, _LOG_2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
@@ -137,6 +140,13 @@ def log_of_product(mantissa: Lanes, exponent: Lanes) -> float:
 @inline
 def add_to(values: Floats, start: int, increment: Lanes) -> None:
     store(values, start, load(values, start) + increment)
+
+
+@inline
+def load_and_prefetch(values: Floats, start: int) -> Lanes:
+    """For data that outgrow the cache, and are read in bursts too short for the CPU to foresee."""
+    prefetch(values, start + _AHEAD)
+    return load(values, start)
 
 
 # Each lane in the later half of a group of 2, 4 or 8 reads the last lane of the earlier half.

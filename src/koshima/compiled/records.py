@@ -7,7 +7,7 @@ Compiled code indexes an array field as flat, and nothing checks the bounds.
 
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import numpy as np
@@ -43,6 +43,22 @@ def aligned(values: Any) -> Floats:
     copy = aligned_zeros(np.shape(values))
     copy[...] = values
     return copy
+
+
+def adjoined(records: Sequence[Record]) -> list[Record]:
+    """Copies of records of one kind, in which each array is followed in memory by the next record's."""
+
+    def adjoin(values: tuple[Any, ...]) -> Sequence[Any]:
+        if isinstance(values[0], tuple):
+            return adjoined(values)
+        if not isinstance(values[0], np.ndarray):
+            return values
+        ends = np.cumsum([each.size for each in values])
+        whole = aligned_zeros(int(ends[-1])).view(values[0].dtype)[: ends[-1]]
+        np.concatenate(values, axis=None, out=whole)
+        return [piece.reshape(each.shape) for piece, each in zip(np.split(whole, ends[:-1]), values, strict=True)]
+
+    return [type(records[0])(*fields) for fields in zip(*map(adjoin, zip(*records, strict=True)), strict=True)]
 
 
 def _words(record: tuple[Any, ...]) -> Iterator[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from koshima.arrays import Flags, Floats, Ints
 from koshima.compiled.lanes import WIDTH, padded
-from koshima.compiled.records import aligned, aligned_zeros
+from koshima.compiled.records import adjoined, aligned, aligned_zeros
 from koshima.data.choices import Choices
 from koshima.data.table import NO_LABEL
 from koshima.learning.design import Design
@@ -180,15 +180,16 @@ def _pack_formulas(design: Design, first_coefficient: Ints, first_rows: Ints) ->
 
 
 def pack_parts(design: Design, columns: Columns) -> list[tuple[Rows, Formulas]]:
-    parts = []
+    packed_rows, formulas = [], []
     for first, end in itertools.pairwise(design.part_edges):
         rows = np.arange(first, end)
         cell = design.cell[rows] - design.cell[first]
         initial = design.initial[design.data.individual[first] : design.data.individual[end - 1] + 1]
-        packed = _pack_rows(design, design.data.take(rows), design.evidence.take(rows), initial, cell)
+        packed_rows.append(_pack_rows(design, design.data.take(rows), design.evidence.take(rows), initial, cell))
         first_rows = rows[np.flatnonzero(np.diff(cell, prepend=-1))]
-        parts.append((packed, _pack_formulas(design, columns.first_coefficient, first_rows)))
-    return parts
+        formulas.append(_pack_formulas(design, columns.first_coefficient, first_rows))
+    # End to end, so that prefetching runs on from one part into the next.
+    return list(zip(adjoined(packed_rows), adjoined(formulas), strict=True))
 
 
 def pack_priors(design: Design) -> Priors:

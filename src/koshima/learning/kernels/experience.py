@@ -8,7 +8,14 @@ their place, and the first slot needs no recurrence either.
 from typing import NamedTuple
 
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lane_math import add_to, exp_in_place, exp_of_shift, recur_backward, recur_forward
+from koshima.compiled.lane_math import (
+    add_to,
+    exp_in_place,
+    exp_of_shift,
+    load_and_prefetch,
+    recur_backward,
+    recur_forward,
+)
 from koshima.compiled.lanes import WIDTH, Lanes, broadcast, if_equal, load, maximum, permutation, store
 from koshima.learning.kernels.pools import shift_scores
 from koshima.learning.kernels.records import ABSENT, SENSITIVITY, UPDATING, Rows, RowScratch
@@ -141,7 +148,7 @@ def unlearn(
     """One block of the way back, given the gradients by the log of I's numerator and by its denominator."""
     local, row = block - who.first_block, block * WIDTH
     sensitivity, kept = (load(scratch.value, at + SENSITIVITY * WIDTH), load(scratch.complement, at + UPDATING * WIDTH))
-    chosen, payoff = load(rows.chosen, row), load(rows.payoff, row)
+    chosen, payoff = load_and_prefetch(rows.chosen, row), load_and_prefetch(rows.payoff, row)
     entry, rivals = _entries(rows, who, block)
     by_sensitivity = by_updating = by_first = number = broadcast(0.0)
     for slot in range(1, rivals + 1):
@@ -161,7 +168,7 @@ def unlearn(
             add_to(
                 scratch.value_gradient,
                 at + rows.stickiness * WIDTH,
-                _relative(load(rows.previous, row), number, by_score),
+                _relative(load_and_prefetch(rows.previous, row), number, by_score),
             )
     if not decays:
         attraction = load(scratch.attraction, (entry + local) * WIDTH)

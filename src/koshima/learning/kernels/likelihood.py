@@ -12,7 +12,15 @@ in units of the largest, so that its logarithm and gradient stay finite.
 import math
 
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lane_math import SAFE_EXPONENT, add_to, exp, exp_of_shift, log_of_product, split_exponent
+from koshima.compiled.lane_math import (
+    SAFE_EXPONENT,
+    add_to,
+    exp,
+    exp_of_shift,
+    load_and_prefetch,
+    log_of_product,
+    split_exponent,
+)
 from koshima.compiled.lanes import WIDTH, Lanes, all_zero, broadcast, if_equal, if_less, load, maximum, store, total
 from koshima.learning.kernels.experience import Individual, add_initial_gradient, learn, log_own, sum_own, unlearn
 from koshima.learning.kernels.links import read_parameters, write_gradient
@@ -37,7 +45,12 @@ def _choose(
 ) -> tuple[Lanes, Lanes]:
     """P of each choice in a block, as exp(shift) · chance. Adds the gradient of log P to the scratch."""
     row, at, first = block * WIDTH, rows.span[block] * rows.parameters * WIDTH, who.first_block
-    gradient, real, zero, one = scratch.value_gradient, load(rows.real, row), broadcast(0.0), broadcast(1.0)
+    gradient, real, zero, one = (
+        scratch.value_gradient,
+        load_and_prefetch(rows.real, row),
+        broadcast(0.0),
+        broadcast(1.0),
+    )
     copies = not plain and rows.other_demonstrators.first_parameter != ABSENT
     lapses = not plain and rows.lapse != ABSENT
 
@@ -46,9 +59,9 @@ def _choose(
     per_own_size = 1.0 / own_size
     tally_shift = tally = per_tally_size = informed = zero
     if rows.social_weight != ABSENT:
-        informed = load(rows.informed, row)
+        informed = load_and_prefetch(rows.informed, row)
         tally_shift, tally, size = sum_pool(rows.other_options, scratch.other_options, first, block)
-        per_tally_size = load(rows.chosen_in_tallies, row) / size
+        per_tally_size = load_and_prefetch(rows.chosen_in_tallies, row) / size
     copy_gap = copy = per_copy_size = both = share = zero
     agreeing = tally_share = one
     if copies:
@@ -56,12 +69,12 @@ def _choose(
             rows.agreeing_demonstrators, scratch.agreeing_demonstrators, first, block
         )
         copy_shift, _, size = sum_pool(rows.other_demonstrators, scratch.other_demonstrators, first, block)
-        per_copy_size = load(rows.chosen_by_demonstrator, row) / size
+        per_copy_size = load_and_prefetch(rows.chosen_by_demonstrator, row) / size
         copy_gap = agreeing_shift - copy_shift
         copy = exp_of_shift(copy_gap) * agreeing * per_copy_size
         # A strategy that alone has something to go on takes the whole social weight.
-        tallied = load(rows.tallies_informed, row)
-        both = tallied * load(rows.demonstrators_informed, row)
+        tallied = load_and_prefetch(rows.tallies_informed, row)
+        both = tallied * load_and_prefetch(rows.demonstrators_informed, row)
         share, tally_share = _weights(scratch, at, rows.share, both)
         share, tally_share = share + (1.0 - tallied), tally_share * tallied
     own, tally, shift = own * per_own_size, tally * per_tally_size, zero

@@ -2,7 +2,7 @@
 
 from koshima.arrays import Floats
 from koshima.compiled.jit import inline, routine
-from koshima.compiled.lane_math import add_to, exp_in_place, exp_of_shift, needed_shift
+from koshima.compiled.lane_math import add_to, exp_in_place, exp_of_shift, load_and_prefetch, needed_shift
 from koshima.compiled.lanes import WIDTH, Lanes, all_zero, broadcast, load, maximum, store
 from koshima.learning.kernels.records import Pool, Rows, Summands
 
@@ -25,7 +25,7 @@ def fill_pool(rows: Rows, pool: Pool, terms: Summands, value: Floats, first: int
         peak = broadcast(0.0)
         for entry in range(pool.first_entry[block], pool.first_entry[block + 1]):
             start = entry * (pool.features + 1) * WIDTH
-            score = load(pool.entries, start)
+            score = load_and_prefetch(pool.entries, start)
             for feature in range(pool.features):
                 score += load(value, at + feature * WIDTH) * load(pool.entries, start + (feature + 1) * WIDTH)
             store(terms.term, (entry - base) * WIDTH, score)
@@ -52,5 +52,5 @@ def add_pool_gradient(
         start = entry * (pool.features + 1) * WIDTH
         by_score = by_size * load(terms.term, (entry - pool.first_entry[first]) * WIDTH)
         for feature in range(pool.features):
-            increment = by_score * load(pool.entries, start + (feature + 1) * WIDTH)
+            increment = by_score * load_and_prefetch(pool.entries, start + (feature + 1) * WIDTH)
             add_to(gradient, at + (pool.first_parameter + feature) * WIDTH, increment)
