@@ -166,6 +166,27 @@ def test_a_study_from_a_fit_states_only_what_a_refit_would_mean(frame, read_demo
     assert (study.truth.value.isna() == (study.truth.parameter == "updating")).all()
 
 
+@pytest.mark.parametrize(
+    "priors",
+    [
+        {"Intercept": "Normal(0.5, 1)", "slopes": "StudentT(3, 1, 2)", "sd": "Exponential(3)"},
+        {"bias": {"typical": "Cauchy(1, 2)", "age": "Normal(1, 3)", "sd": "Gamma(2, 3)"}, "slopes": "Normal(0, 9)"},
+        {"BIAS_payoff": {"intercept": "Normal(2, 1)", "slopes": "Normal(0, 2)", "sd(forager)": "LogNormal(1, 2)"}},
+        {"bias_payoff.typical": "Normal(1, 1)", "bias.slopes": "Cauchy(0, 1)", "bias.sd": "HalfStudentT(4, 2)"},
+    ],
+)
+def test_a_study_from_a_fit_keeps_the_meaning_of_each_stated_prior(priors, frame, read_demo):
+    tenfold = frame.assign(**{name: 10 * frame[name] for name in frame if name.startswith("seen_payoff")})
+    fit = short_fit(read_demo(tenfold), ks.Model(formulas=SHARED | {"bias": "age + (1 | forager)"}, priors=priors))
+    population = ks.Population(options=OPTIONS, cues={"payoff": "mean(payoff)"}, attributes={"age": "Normal(1, 0.3)"})
+    study = ks.simulate(population, parameters=fit, seed=1)
+    points, refit = np.array([0.3, 1, 4]), Design(study.choices, study.model)
+    for old, new in zip(fit.design.hierarchy.columns, refit.hierarchy.columns, strict=True):
+        per_unit = points / (10 if old.parameter == "bias_payoff" else 1)
+        if old.parameter != "sensitivity":  # whose default follows the payoffs
+            np.testing.assert_allclose(new.prior.share_below(per_unit), old.prior.share_below(points))
+
+
 def test_a_factors_prior_is_for_its_own_term_alone(frame, read_demo):
     def priors(formula, key):
         prior = "HalfNormal(7)" if key.startswith("sd") else "Normal(0, 7)"

@@ -15,6 +15,7 @@ from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.model import Model
 from koshima.learning.population import Population, is_kept_for_the_log
 from koshima.learning.posterior import Draws
+from koshima.learning.prior_choice import ALL_BIASES
 from koshima.learning.results import Fit
 from koshima.learning.rule import Information, Rule
 from koshima.learning.term_keys import term_key
@@ -42,6 +43,18 @@ def _without_unused(fit: Fit) -> Model:
     )
 
 
+def _priors_per_unit(model: Model, hierarchy: Hierarchy, divisors: Mapping[str, float]) -> dict[str, str]:
+    """Each prior that was stated for a scaled bias becomes that bias's own. Default priors follow the cue anyway."""
+    restated = {}
+    for column in hierarchy.columns:
+        name, key, divisor = column.parameter, column.prior.key, divisors.get(folded(column.parameter), 1)
+        if key and divisor != 1:
+            term = key.removeprefix(f"{name}.").removeprefix(f"{ALL_BIASES}.")
+            restated[f"{name}.{term}"] = column.prior.divided(divisor)
+    replaced = set(map(term_key, restated))
+    return {key: each for key, each in model.flat_priors().items() if term_key(key) not in replaced} | restated
+
+
 def simulated_model(fit: Fit) -> Model:
     """The model that states the fit's own rule on such a log."""
     model, rule = _without_unused(fit), fit.design.rule
@@ -49,6 +62,7 @@ def simulated_model(fit: Fit) -> Model:
     return replace(
         model,
         fixed={name: value / divisors.get(folded(name), 1) for name, value in model.fixed.items()},
+        priors=_priors_per_unit(model, fit.design.hierarchy, divisors),
         social="social_weight" in rule.links,
         counts=model.counts and fit.data.counts is not None,
         frequency=None if rule.frequency else False,

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -29,9 +29,23 @@ class Prior:
 
     name: str
     values: tuple[float, ...]
+    key: str | None = field(default=None, compare=False)  # under which the user stated it
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(f'{value:.4g}' for value in self.values)})"
+
+    def divided(self, divisor: float) -> str:
+        """How to state the prior of the quantity over `divisor`."""
+        *shapes, last = self.values
+        if self.name == "LogNormal":
+            values = [shapes[0] - math.log(divisor), last]
+        elif self.kernel_form[0] == GAMMA:
+            values = [*shapes, last * divisor]
+        elif self.is_natural:
+            values = [*shapes, last / divisor]
+        else:
+            values = [*shapes[:-1], shapes[-1] / divisor, last / divisor]
+        return f"{self.name}({', '.join(f'{value:.12g}' for value in values)})"
 
     @property
     def is_natural(self) -> bool:
@@ -105,4 +119,4 @@ class Prior:
 
 
 def parse_prior(text: str, support: Support, key: str) -> Prior:
-    return Prior(*parse_call(text, _ALLOWED[support], f"priors.{key}"))
+    return Prior(*parse_call(text, _ALLOWED[support], f"priors.{key}"), key)
