@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 import koshima as ks
 from koshima.cli.terminal import NOT_CONVERGED, console, print_table, verdicts_printed
+from koshima.errors import InputError, listing
 from koshima.files import PICTURE_SUFFIXES, check_output, check_writable, csv_text, write_files
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from koshima.learning.ladders import Ladder
 
 
 def _print_comparison(table: "pd.DataFrame", title: str = "Best first") -> int:
@@ -74,6 +77,37 @@ def compare(
     return status
 
 
+def _folder_name(rung: str) -> str:
+    """No two rungs share one, whatever their cues are called."""
+    return re.sub(r"[^\w.-]", lambda found: "%" + found[0].encode().hex("%").upper(), rung.replace(" ", "-", 1))
+
+
+def _refuse_other_ladder(out: Path, rungs: list[str]) -> None:
+    """Its fits would pass for this one's."""
+    others = sorted({each.parent.name for each in out.glob("*/fit.nc")} - set(map(_folder_name, rungs)))
+    if others and (out / "claim.csv").exists():
+        raise InputError(
+            f"{out} holds an earlier ladder, with fits that this one would not replace: {listing(others)}. "
+            "Move them, or choose another folder."
+        )
+
+
+def _print_claim(result: "Ladder") -> None:
+    _print_comparison(result.claim, "The full model and its controls")
+    outcome = (
+        "clearly beats both asocial and shuffled: there is"
+        if result.social_learning
+        else "is not shown to beat both asocial and shuffled: there is no clear"
+    )
+    console.print(f"\nThe full model {outcome} evidence of social learning.")
+    worse = result.claim.set_index("model")["clearly_worse"]
+    if worse["asocial"] and not worse["shuffled"]:
+        console.print(
+            f"It beats asocial, but not shuffled. {result.fits['shuffled'].data.notes[-1]} Where few change, as when "
+            "each individual sees one demonstration, this rule cannot tell copying from a liking for what was shown."
+        )
+
+
 def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int | None = None) -> int:
     """Fit and compare the usual models: asocial, frequency, each cue, all cues, and a shuffled control.
 
@@ -88,24 +122,20 @@ def ladder(study: Path, /, *, out: Path, seed: int | None = None, threads: int |
     threads
         By default all cores. It never changes the result.
     """
+    from koshima.learning.ladders import SHUFFLED, rungs
     from koshima.plot.style import save_figure
 
     check_writable(out)
     read = ks.read_study(study)
+    _refuse_other_ladder(out, [*rungs(read.data, read.model), SHUFFLED])
     with verdicts_printed():
         result = ks.ladder(read.data, read.model, seed=seed, threads=threads, **read.sampling)
     for name, fitted in result.fits.items():
-        fitted.save_folder(out / re.sub(r"[^\w.]", "-", name))
+        fitted.save_folder(out / _folder_name(name))
     write_files({out / "comparison.csv": csv_text(result.table), out / "claim.csv": csv_text(result.claim)})
     save_figure(ks.plot.comparison(result.table), out / "comparison.png")
     status = _print_comparison(result.table)
-    _print_comparison(result.claim, "The full model and its controls")
-    outcome = (
-        "clearly beats both asocial and shuffled: there is"
-        if result.social_learning
-        else "is not shown to beat both asocial and shuffled: there is no clear"
-    )
-    console.print(f"\nThe full model {outcome} evidence of social learning.")
+    _print_claim(result)
     written = "each fit, claim.csv, comparison.csv and comparison.png"
     console.print(f"Seed {fitted.seed}. Wrote {written} in {out}.", soft_wrap=True)
     return status

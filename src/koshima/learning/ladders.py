@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from koshima.data.choices import Choices
-from koshima.errors import InputError
+from koshima.errors import InputError, prefixed
 from koshima.learning.comparison import comparison_table
 from koshima.learning.design import Design
 from koshima.learning.fitting import fit
+from koshima.learning.identification import check_identified
 from koshima.learning.model import Model
 from koshima.learning.results import Fit
 from koshima.learning.scoring import Score, score_by_choice
@@ -31,7 +32,13 @@ def shuffled(design: Design) -> Choices:
     # Always the same shuffle, so that no seed can be picked for its outcome.
     rows = np.random.default_rng(0).permutation(order[informed])
     order[informed] = rows[np.argsort(data.individual[rows], kind="stable")]
-    note = "This is a control: what was seen has been shuffled among each individual's rows."
+    changed = np.zeros(len(data), bool)
+    for seen in vars(design.evidence).values():
+        changed |= (seen != seen[order]).any(axis=tuple(range(1, seen.ndim)))
+    note = (
+        "This is a control: what was seen has been shuffled among each individual's rows, "
+        f"which changed {changed.sum():,} of the {informed.sum():,} that use it."
+    )
     return dataclasses.replace(data, notes=(*data.notes, note), **data.social_information(order))
 
 
@@ -76,6 +83,9 @@ def ladder(
     """
     seed = chosen_seed(seed)
     models = rungs(data, model or Model())
+    for name, each in models.items():  # a fault shows now, not after some of the fits
+        with prefixed(f"The ladder's model {name!r}"):
+            check_identified(Design(data, each))
     fits = {name: fit(data, each, seed=seed, progress=progress, **sampling) for name, each in models.items()}
     full = list(models)[-1]
     fits[SHUFFLED] = fit(shuffled(fits[full].design), models[full], seed=seed, progress=progress, **sampling)

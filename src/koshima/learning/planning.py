@@ -99,7 +99,7 @@ class _Job:
         rows = _estimate_rows(study, stated)
         if not self.rivals:
             return rows
-        if asocial and stated:
+        if asocial and stated and stated.converged:
             fits[SHUFFLED] = self._fit(shuffled(stated.design), self.model, study.seed, report)
         scores = {name: score_by_choice(fit, "loo", report, 1) for name, fit in fits.items() if fit and fit.converged}
         if asocial:
