@@ -2,7 +2,7 @@
 
 python benchmarks/breadth.py [SHAPE ... | refits | urns | commands]
 
-The shapes crowd and million take an hour between them.
+The shapes crowd and million take half an hour between them.
 """
 
 import contextlib
