@@ -187,6 +187,21 @@ def test_a_study_from_a_fit_keeps_the_meaning_of_each_stated_prior(priors, frame
             np.testing.assert_allclose(new.prior.share_below(per_unit), old.prior.share_below(points))
 
 
+@pytest.mark.parametrize("used", ["pay", "pay.off", "pay 2"])
+def test_a_key_belongs_to_its_own_cue_whatever_that_is_called(used, frame, read_demo):
+    cues = ["pay", "pay.off", "pay 2"]
+    data = read_demo(frame, cues=dict.fromkeys(cues, "seen_payoff_{k}"))
+    model = ks.Model(formulas=SHARED, cues=[used], priors={f"bias_{cue}.typical": "Normal(0, 2)" for cue in cues})
+    population = ks.Population(options=OPTIONS, cues=dict.fromkeys(cues, "mean(payoff)"), rounds=5)
+    study = ks.simulate(population, parameters=short_fit(data, model), seed=1)
+    assert study.model.priors == {f"bias_{used}.typical": "Normal(0, 2)"}
+    values = dict.fromkeys(["sensitivity", "updating", "social_weight", "conformity"], 0.5)
+    truth = ks.simulate(population, model, values | {f"bias_{cue}.typical": 1 for cue in cues}, seed=1).truth
+    assert {name for name in truth.parameter if name.startswith("bias_")} == {f"bias_{used}"}
+    with pytest.raises(ks.InputError, match="typcal is not a term"):
+        Design(data, ks.Model(cues=[used], priors={f"bias_{used}.typcal": "Normal(0, 2)"}))
+
+
 def test_a_factors_prior_is_for_its_own_term_alone(frame, read_demo):
     def priors(formula, key):
         prior = "HalfNormal(7)" if key.startswith("sd") else "Normal(0, 7)"

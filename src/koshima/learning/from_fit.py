@@ -18,7 +18,7 @@ from koshima.learning.posterior import Draws
 from koshima.learning.prior_choice import ALL_BIASES
 from koshima.learning.results import Fit
 from koshima.learning.rule import Information, Rule
-from koshima.learning.term_keys import term_key
+from koshima.learning.term_keys import is_key_of, term_key
 
 
 def _without_unused(fit: Fit) -> Model:
@@ -28,7 +28,9 @@ def _without_unused(fit: Fit) -> Model:
 
     def is_used(key: str) -> bool:
         name, _, term = folded(key).partition(".")
-        return term_key(term) in {"", *groupings} if name == "correlation" else unused.isdisjoint([folded(key), name])
+        if name == "correlation":
+            return term_key(term) in {"", *groupings}
+        return not is_key_of(key, unused, fit.design.rule.names)
 
     def used(by_key: Mapping[str, Any]) -> dict[str, Any]:
         return {key: each for key, each in by_key.items() if is_used(key)}

@@ -125,7 +125,7 @@ class Hierarchy:
         self.varying = [column for grouping in self.groupings for column in columns if column.grouping is grouping]
         self.columns = self.population + self.varying
         self.families, self.student_t = self._families(model), model.student_t
-        self._priors.refuse_unused(dormant)
+        self._priors.refuse_unused(dormant, rule.names)
 
     @property
     def variables(self) -> list[str]:

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from koshima.data.table import folded
 from koshima.errors import InputError, suggestion
 from koshima.learning.formulas import INTERCEPT, without_levels
 from koshima.learning.kernels.records import IDENTITY, LOG, LOGIT
 from koshima.learning.priors import Prior, Support, parse_prior
-from koshima.learning.term_keys import term_key
+from koshima.learning.term_keys import is_key_of, term_key
 
 GENERAL_KEYS = (INTERCEPT, "slopes", "sd", "correlation")
 ALL_BIASES = "bias"
@@ -84,11 +83,11 @@ class StatedPriors:
     def correlation(self, grouping: str) -> Prior | None:
         return self._first(dict.fromkeys([f"correlation.{grouping}", "correlation"], "correlation"))
 
-    def refuse_unused(self, dormant: set[str]) -> None:
+    def refuse_unused(self, dormant: set[str], active: list[str]) -> None:
         """`dormant` parameters are those that the model's own switches have turned off."""
         offered = set(map(term_key, self._offered))
         for key in self._stated:
-            if term_key(key) not in offered and folded(key.split(".")[0]) not in dormant:
+            if term_key(key) not in offered and not is_key_of(key, dormant, active):
                 raise InputError(
                     f"priors.{key} is not a term of this model. {suggestion(key, dict.fromkeys(self._offered))}"
                 )

@@ -15,7 +15,7 @@ from koshima.learning.hierarchy import Hierarchy
 from koshima.learning.posterior import Draws
 from koshima.learning.rule import Rule, checked_link
 from koshima.learning.summary import TYPICAL, summary_rows, typical_values
-from koshima.learning.term_keys import dotted, term_identity, term_key
+from koshima.learning.term_keys import dotted, is_key_of, term_identity, term_key
 from koshima.learning.trace import correlated_pairs
 from koshima.settings import check_range, convert
 
@@ -63,7 +63,7 @@ def stated_draw(rule: Rule, hierarchy: Hierarchy, parameters: Mapping[str, Any],
         first(f"correlation.{a} ~ {b}", f"correlation.{b} ~ {a}") or 0.0 for _, a, b in correlated_pairs(hierarchy)
     ]
     for key in stated:
-        if term_key(key) not in map(term_key, offered) and term_key(key).split(".")[0] not in rule.dormant:
+        if term_key(key) not in map(term_key, offered) and not is_key_of(key, rule.dormant, rule.names):
             raise InputError(f"parameters.{key} is not a term of this model. {suggestion(key, dict.fromkeys(offered))}")
     for column, value in zip(hierarchy.columns, found, strict=True):
         if value is None and column.is_intercept:
