@@ -100,7 +100,7 @@ def ladder_of_one_demonstration(folder, settings=""):
 
 def test_a_shuffle_that_changes_nothing_says_so(tmp_path, capsys):
     assert ladder_of_one_demonstration(tmp_path) == 0
-    assert "which changed 0 of the 120 that use it. Where few change" in " ".join(capsys.readouterr().out.split())
+    assert "changed 0 of the 120 rows with social information. Where" in " ".join(capsys.readouterr().out.split())
 
 
 def test_each_rung_keeps_its_own_fit_and_no_other_ladders(tmp_path, capsys):
@@ -109,6 +109,7 @@ def test_each_rung_keeps_its_own_fit_and_no_other_ladders(tmp_path, capsys):
         assert ladder_of_one_demonstration(tmp_path, cues) == 0
     saved = [ks.load(tmp_path / "out" / name).model.cues[0] for name in ("cue-a%2B", "cue-a-", "cue-a%2F")]
     assert saved == ["a+", "a-", "a/"]
+    (tmp_path / "out" / "claim.csv").unlink()  # as if it had been stopped while saving
     assert ladder_of_one_demonstration(tmp_path) == 2
     assert "would not replace: 'all-cues', 'cue-a%2B'" in capsys.readouterr().err
 

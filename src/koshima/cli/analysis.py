@@ -85,9 +85,9 @@ def _folder_name(rung: str) -> str:
 def _refuse_other_ladder(out: Path, rungs: list[str]) -> None:
     """Its fits would pass for this one's."""
     others = sorted({each.parent.name for each in out.glob("*/fit.nc")} - set(map(_folder_name, rungs)))
-    if others and (out / "claim.csv").exists():
+    if others and (out / _folder_name(rungs[0])).exists():  # every ladder saves that rung first
         raise InputError(
-            f"{out} holds an earlier ladder, with fits that this one would not replace: {listing(others)}. "
+            f"{out} holds an earlier ladder, and fits that this one would not replace: {listing(others)}. "
             "Move them, or choose another folder."
         )
 
@@ -101,10 +101,11 @@ def _print_claim(result: "Ladder") -> None:
     )
     console.print(f"\nThe full model {outcome} evidence of social learning.")
     worse = result.claim.set_index("model")["clearly_worse"]
-    if worse["asocial"] and not worse["shuffled"]:
+    if result.claim["converged"].all() and worse["asocial"] and not worse["shuffled"]:
         console.print(
-            f"It beats asocial, but not shuffled. {result.fits['shuffled'].data.notes[-1]} Where few change, as when "
-            "each individual sees one demonstration, this rule cannot tell copying from a liking for what was shown."
+            f"It beats asocial, but not shuffled.\n\nNote on shuffled. {result.fits['shuffled'].data.notes[-1]} "
+            "Where few change, as when each individual sees one demonstration, this rule cannot tell copying from a "
+            "liking for what was shown."
         )
 
 

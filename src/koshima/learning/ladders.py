@@ -36,8 +36,8 @@ def shuffled(design: Design) -> Choices:
     for seen in vars(design.evidence).values():
         changed |= (seen != seen[order]).any(axis=tuple(range(1, seen.ndim)))
     note = (
-        "This is a control: what was seen has been shuffled among each individual's rows, "
-        f"which changed {changed.sum():,} of the {informed.sum():,} that use it."
+        "This is a control: what was seen has been shuffled among each individual's rows. "
+        f"That changed {changed.sum():,} of the {informed.sum():,} rows with social information."
     )
     return dataclasses.replace(data, notes=(*data.notes, note), **data.social_information(order))
 

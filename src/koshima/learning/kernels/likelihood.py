@@ -45,12 +45,8 @@ def _choose(
 ) -> tuple[Lanes, Lanes]:
     """P of each choice in a block, as exp(shift) · chance. Adds the gradient of log P to the scratch."""
     row, at, first = block * WIDTH, rows.span[block] * rows.parameters * WIDTH, who.first_block
-    gradient, real, zero, one = (
-        scratch.value_gradient,
-        load_and_prefetch(rows.real, row),
-        broadcast(0.0),
-        broadcast(1.0),
-    )
+    gradient, real = scratch.value_gradient, load_and_prefetch(rows.real, row)
+    zero, one = broadcast(0.0), broadcast(1.0)
     copies = not plain and rows.other_demonstrators.first_parameter != ABSENT
     lapses = not plain and rows.lapse != ABSENT
 
