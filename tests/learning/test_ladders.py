@@ -56,6 +56,15 @@ def test_guessing_is_not_taken_for_social_learning(options, tmp_path):
     assert "This is a control" in str(ks.load(tmp_path))
 
 
+@pytest.mark.parametrize("lapse", [False, True])
+def test_guessing_does_not_hide_social_learning(lapse):
+    population = ks.Population(options={k: f"Bernoulli({k / 10})" for k in range(1, 7)}, rounds=100, watched=1)
+    model = ks.Model(formulas={"default": "1"}, lapse=True)
+    values = {"sensitivity": 25, "updating": 0.3, "social_weight": 0.12, "lapse": 0.25}
+    data = ks.simulate(population, model, values, seed=1).choices
+    assert ks.ladder(data, dataclasses.replace(model, lapse=lapse), seed=1, progress=False).social_learning
+
+
 def test_likings_that_differ_by_group_are_not_taken_for_social_learning(tmp_path):
     who, day = np.divmod(np.arange(20 * 60), 60)
     chose_a = np.random.default_rng(1).random(len(who)) < np.where(who < 10, 0.8, 0.2)
