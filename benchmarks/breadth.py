@@ -126,7 +126,7 @@ def time_refits(shape, folder):
     clock("compare_windows, 2 fits", ks.compare_windows, study, [1, 3], **SHORT, **quiet)
     for method in ["future", "individuals"][: population.individuals]:
         clock(f"compare, {method}, 2 fits", ks.compare, [fit], method, folds=2, **quiet)
-    power = clock("power, 6 fits", ks.power, population, model, plan["parameters"], **sweeping)
+    power = clock("power, 4 to 6 fits", ks.power, population, model, plan["parameters"], **sweeping)
     clock("calibrate, 2 fits", ks.calibrate, study.data, model, **sweeping)
     figures = ks.plot.comparison(ladder.table), ks.plot.power(power)
     clock(

@@ -84,7 +84,9 @@ def _folder_name(rung: str) -> str:
 
 def _refuse_other_ladder(out: Path, rungs: list[str]) -> None:
     """Its fits would pass for this one's."""
-    others = sorted({each.parent.name for each in out.glob("*/fit.nc")} - set(map(_folder_name, rungs)))
+    from koshima.learning.results import FIT_FILE
+
+    others = sorted({each.parent.name for each in out.glob(f"*/{FIT_FILE}")} - set(map(_folder_name, rungs)))
     if others and (out / _folder_name(rungs[0])).exists():  # every ladder saves that rung first
         raise InputError(
             f"{out} holds an earlier ladder, and fits that this one would not replace: {listing(others)}. "
